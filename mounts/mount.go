@@ -1,0 +1,121 @@
+// Package mounts says what a mount, a tool and a failure are. A mount is a
+// source of tools: an upstream MCP server, a native module, or your own code.
+package mounts
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+)
+
+// MaxResultBytes is the largest result that a mount may return. A larger one
+// is a [TooLarge] failure.
+const MaxResultBytes = 64 << 20
+
+// A Mount lists tools and answers calls. Both methods are called concurrently,
+// and must return soon after their context ends.
+//
+// A mount may also implement [Starter], [Diagnoser] and io.Closer.
+type Mount interface {
+	// Catalog returns the mount's tools. It runs before every call, so it must
+	// be cheap: return the same pointer until the tools change, and never
+	// modify a catalog once it has been returned.
+	//
+	// A catalog that is at hand is returned even when ctx has ended. Otherwise
+	// Catalog waits for one, and returns [ErrStarting] if ctx ends first or a
+	// [*Failure] if the mount cannot start.
+	Catalog(ctx context.Context) (*Catalog, error)
+
+	// Call runs one tool of the catalog. A [*Failure] reaches the program as a
+	// value and an [*ArgumentError] is thrown in it. Any other error becomes a
+	// [Timeout] failure if the deadline has passed, else an [Upstream] one.
+	Call(ctx context.Context, call Call) (Result, error)
+}
+
+// ErrStarting reports that a mount has not listed its tools yet.
+var ErrStarting = errors.New("still starting")
+
+// A Starter is a mount that has work to do before its first use.
+type Starter interface {
+	// Start is called once, before any other method. It must not block.
+	Start(host Host)
+}
+
+// Host is what the proxy lends to a mount.
+type Host struct {
+	// Changed announces that Catalog would now give another answer. It is
+	// never nil and never blocks.
+	Changed func()
+}
+
+// A Diagnoser is a mount that can describe its connection to an operator.
+type Diagnoser interface {
+	// Diagnose returns short lines of text, such as the protocol revision and
+	// the last lines that a child process wrote to standard error.
+	Diagnose() []string
+}
+
+// A Catalog is what a mount offers at one moment.
+type Catalog struct {
+	// Summary says in a few words what the mount is for. It may be empty.
+	Summary string
+	// Guide is the mount's advice to a model, such as an upstream's instructions.
+	Guide string
+	Tools []Tool
+}
+
+// A Tool is one capability of a mount.
+type Tool struct {
+	// Name is the tool's exact name within its mount. Dots make groups:
+	// "price.current" in mount "m" is called as m.price.current().
+	Name        string
+	Description string
+	// Input is the JSON Schema of the arguments. Nil accepts any object.
+	Input json.RawMessage
+	// Output is the JSON Schema of the result, or nil if it is not known.
+	Output json.RawMessage
+	// Effect is the tool's class. Left empty, it is [Chain] when the name says
+	// that the tool signs or sends funds, and [Write] otherwise.
+	Effect Effect
+}
+
+// An Effect is a class of tools that share a policy.
+type Effect string
+
+// The effect classes, from the weakest to the strongest.
+const (
+	View  Effect = "view"  // only reads
+	Local Effect = "local" // changes mdcp's own state
+	Write Effect = "write" // changes something outside
+	Chain Effect = "chain" // signs, or moves funds
+)
+
+// A Call asks a mount to run one tool.
+type Call struct {
+	// Tool is the tool's exact name.
+	Tool string
+	// Args is a JSON object that has passed the tool's input schema.
+	Args json.RawMessage
+	// Effect is the class under which the call was admitted. Only [View]
+	// calls may be retried once they may have reached the upstream.
+	Effect Effect
+	// Scope is shared by all the calls of one execution.
+	Scope *Scope
+}
+
+// A Result is a tool's answer.
+type Result struct {
+	// Data is valid JSON. Nil stands for null.
+	Data json.RawMessage
+	// Media holds the images and sounds that came beside the data.
+	Media []Media
+	// Hints is advice for the model, shown in the reply.
+	Hints []string
+}
+
+// Media is an image or a sound.
+type Media struct {
+	Type     string `json:"type"` // "image" or "audio"
+	MIMEType string `json:"mimeType"`
+	Data     string `json:"data"` // base64
+}

@@ -1,0 +1,21 @@
+package mounts
+
+import "time"
+
+// A Spec is a mount under a name, with the operator's settings for it.
+//
+// Patterns match a tool's exact or printed name. In them * stands for any run
+// of characters and ? for one.
+type Spec struct {
+	Name  string
+	Mount Mount
+	// Allow lists patterns for the tools to offer. Nil offers all.
+	Allow []string
+	// Deny lists patterns for the tools to withhold. It wins over Allow.
+	Deny []string
+	// Effects overrides the classes that the mount gives its tools. Its keys
+	// are patterns: an exact name wins, then the longest pattern.
+	Effects map[string]Effect
+	// Timeout bounds one call. Zero leaves only the execution's time limit.
+	Timeout time.Duration
+}
