@@ -1,0 +1,59 @@
+// Package profiles turns mdcp's configuration into a list of mounts.
+//
+// Settings come in layers, the later winning: built-in presets, the file, the
+// environment, flags. The file is mdcp's own or an MCP client's, in YAML, TOML
+// or JSON with comments. A profile picks which of the mounts load.
+package profiles
+
+import (
+	"log/slog"
+	"time"
+
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// Options are the inputs of [Load]. An empty string is a flag not given.
+type Options struct {
+	Path     string // --config
+	Profile  string // --profile
+	Tools    string // --tools
+	LogLevel string // --log-level
+	// Environ holds KEY=value pairs. It is the only environment that Load reads.
+	Environ []string
+	// Version is mdcp's version, as told to upstream servers.
+	Version string
+}
+
+// Config is the outcome of all the layers.
+type Config struct {
+	// File is the file that was read, or "" if there was none.
+	File string
+	// Mounts is what the profile selects, sorted by name. None is started.
+	Mounts []mounts.Spec
+	// Tools is the surface that clients see: "code" or "direct".
+	Tools    string
+	LogLevel slog.Level
+	// StateDir is where state belongs. It may not exist yet.
+	StateDir string
+	Limits   Limits
+	Policy   Policy
+	// Secrets holds every configured secret value, for redaction.
+	Secrets []string
+	// Warnings tells an operator what was skipped or renamed.
+	Warnings []string
+}
+
+// Limits bound one execution. A zero field is not set.
+type Limits struct {
+	Timeout     time.Duration
+	Memory      int64 // bytes
+	Calls       int
+	Concurrency int // calls at once, for each mount
+	Output      int // bytes
+}
+
+// Policy says what becomes of calls with effects. An empty field is not set.
+type Policy struct {
+	Write string // "allow", "approve" or "deny"
+	Chain string // "approve" or "deny"
+}
