@@ -1,0 +1,41 @@
+// Package mcpclient mounts an upstream MCP server: a child process on stdio, or
+// a URL that speaks Streamable HTTP or SSE, in any protocol revision from
+// 2024-11-05 to 2026-07-28.
+//
+// Schemas and results are kept as the bytes that the server sent. A server
+// that dies, or never started, is started again when it is next used.
+package mcpclient
+
+// Config says how to reach an upstream. Set either Command or URL.
+type Config struct {
+	// Command is the program to run. A bare name is looked up on PATH, then in
+	// the folders where package managers install programs.
+	Command string
+	Args    []string
+	// Dir is the child's working directory. Empty means this process's.
+	Dir string
+	// Env holds the child's variables. It gets these, those that PassEnv
+	// names, and a small safe base: PATH, HOME, and the settings for temporary
+	// files, proxies, certificates, package registries and the locale.
+	Env map[string]string
+	// PassEnv lists patterns, as for path.Match, of this process's own
+	// variables to pass to the child.
+	PassEnv []string
+
+	// URL is the endpoint of a remote server.
+	URL string
+	// Headers go with every request to the URL's origin, and to no other.
+	Headers map[string]string
+	// Transport is "http" (Streamable HTTP) or "sse". Empty tries the first
+	// and falls back to the second.
+	Transport string
+
+	// Handshake is "legacy" to go straight to initialize. Empty tries
+	// server/discover and falls back.
+	Handshake string
+	// TrailingJSON says that a result's data is the JSON that ends its last
+	// text block, for servers that put prose in front of it.
+	TrailingJSON bool
+	// Version is mdcp's version, as the upstream is told it.
+	Version string
+}
