@@ -1,0 +1,25 @@
+.PHONY: build test lint tools test-integration bench
+
+# The corpus tests run when MDCP_CORPUS names the corpus folder.
+comma := ,
+TAGS := integration$(if $(MDCP_CORPUS),$(comma)corpus)
+
+build:
+	CGO_ENABLED=0 go build -o bin/ ./cmd/mdcp
+
+test:
+	go test ./...
+
+lint:
+	@.ci/tools golangci-lint
+	.tools/bin/golangci-lint run ./...
+
+tools:
+	@.ci/tools
+
+test-integration:
+	@.ci/tools npm
+	go test -tags $(TAGS) ./...
+
+bench:
+	go test -p 1 -run '^$$' -bench . -benchmem ./...
