@@ -1,0 +1,147 @@
+// Package state is the mount in which programs keep JSON between executions.
+//
+// An execution's writes wait in its scope until [Mount.Commit], which saves
+// them only if all that the execution read is still true. So executions that
+// overlap never lose each other's updates.
+package state
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/store"
+)
+
+const (
+	maxNameBytes = 200
+	maxDataBytes = 1 << 20
+)
+
+// Mount implements [mounts.Mount] on a store.
+type Mount struct {
+	store   *store.Store
+	catalog *mounts.Catalog
+}
+
+// New returns the mount. It does not open the store.
+func New(s *store.Store) *Mount { return &Mount{store: s, catalog: newCatalog()} }
+
+// Catalog returns the four tools.
+func (m *Mount) Catalog(context.Context) (*mounts.Catalog, error) { return m.catalog, nil }
+
+type arguments struct {
+	Name   string          `json:"name"`
+	Prefix string          `json:"prefix"`
+	Data   json.RawMessage `json:"data"`
+}
+
+// Call runs one tool within the call's scope. Its results depend on that scope,
+// so they must not be cached.
+func (m *Mount) Call(ctx context.Context, call mounts.Call) (mounts.Result, error) {
+	var args arguments
+	if len(call.Args) > 0 {
+		if err := json.Unmarshal(call.Args, &args); err != nil {
+			return mounts.Result{}, mounts.BadArgumentf("arguments must be an object in which name and prefix are strings")
+		}
+	}
+	if err := args.check(call.Tool); err != nil {
+		return mounts.Result{}, err
+	}
+	tx := m.lock(call.Scope)
+	defer tx.mu.Unlock()
+	data, err := answer(ctx, tx, call.Tool, args)
+	if _, mistake := errors.AsType[*mounts.ArgumentError](err); err != nil && !mistake && ctx.Err() == nil {
+		err = mounts.Failf(mounts.Unavailable, "%v", err)
+	}
+	return mounts.Result{Data: data}, err
+}
+
+func answer(ctx context.Context, tx *transaction, tool string, args arguments) (json.RawMessage, error) {
+	switch tool {
+	case "read":
+		data, err := tx.read(ctx, args.Name)
+		if err == nil && data == nil {
+			return json.RawMessage(`null`), nil
+		}
+		return data, err
+	case "write":
+		tx.write(args.Name, args.Data)
+		return json.RawMessage(`{"written":true}`), nil
+	case "list":
+		names, err := tx.list(ctx, args.Prefix)
+		if err != nil {
+			return nil, err
+		}
+		return json.Marshal(names)
+	case "delete":
+		deleted, err := tx.remove(ctx, args.Name)
+		if err != nil {
+			return nil, err
+		}
+		return fmt.Appendf(nil, `{"deleted":%t}`, deleted), nil
+	default:
+		return nil, mounts.BadArgumentf("state has no tool %q: use read, write, list or delete", tool)
+	}
+}
+
+func (a arguments) check(tool string) error {
+	switch {
+	case tool == "list":
+		return checkName("prefix", a.Prefix)
+	case a.Name == "":
+		return mounts.BadArgumentf(`name must not be empty: use one like "dca/eth"`)
+	case tool == "write" && a.Data == nil:
+		return mounts.BadArgumentf("data is missing or undefined: pass a JSON value, or use state.delete")
+	case len(a.Data) > maxDataBytes:
+		return mounts.BadArgumentf("data is %d bytes of JSON and the limit is %d (1 MiB): keep less, or split it over several names", len(a.Data), maxDataBytes)
+	}
+	return checkName("name", a.Name)
+}
+
+func checkName(field, name string) error {
+	if len(name) > maxNameBytes {
+		return mounts.BadArgumentf("%s is %d bytes long and the limit is %d", field, len(name), maxNameBytes)
+	}
+	for _, r := range name {
+		alphanumeric := 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9'
+		if !alphanumeric && !strings.ContainsRune("._-:/", r) {
+			return mounts.BadArgumentf("%s %q holds %q: use only A-Z a-z 0-9 . _ - : /", field, name, r)
+		}
+	}
+	return nil
+}
+
+// Commit saves the scope's writes in one transaction, or none of them if another
+// execution has changed something that this one read or listed. With nothing to
+// save it opens nothing. The scope stays usable, and may be committed again.
+func (m *Mount) Commit(ctx context.Context, scope *mounts.Scope) error {
+	tx := m.lock(scope)
+	defer tx.mu.Unlock()
+	err := tx.commit(ctx)
+	if conflict, ok := errors.AsType[*store.ConflictError](err); ok {
+		return fmt.Errorf("another execution changed state %q after this one read it, so this one's state writes were not saved: run it again", conflict.Name)
+	}
+	if err != nil {
+		return fmt.Errorf("state was not saved: %w", err)
+	}
+	return nil
+}
+
+// Dirty reports whether the scope holds writes that are not committed.
+func (m *Mount) Dirty(scope *mounts.Scope) bool {
+	tx := m.lock(scope)
+	defer tx.mu.Unlock()
+	return len(tx.change.Written) > 0
+}
+
+// lock returns the scope's transaction, locked.
+func (m *Mount) lock(scope *mounts.Scope) *transaction {
+	tx := mounts.ScopeValue[transaction](scope)
+	tx.mu.Lock()
+	tx.store, tx.owner = m.store, scope.Owner
+	return tx
+}

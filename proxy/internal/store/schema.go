@@ -1,0 +1,62 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+)
+
+// migrations[n] takes a store from version n to version n+1. Files in users'
+// hands were made by these: only ever append, and add a fixture to testdata.
+var migrations = []string{
+	`CREATE TABLE schema_version (version INTEGER NOT NULL);
+	INSERT INTO schema_version (version) VALUES (0);
+	CREATE TABLE state (
+		owner TEXT NOT NULL,
+		name  TEXT NOT NULL,
+		data  TEXT NOT NULL,
+		PRIMARY KEY (owner, name)
+	);`,
+}
+
+// schemaVersion returns the version of a database, zero if it is empty. It
+// refuses one that is past newest, or is not a store.
+func schemaVersion(ctx context.Context, tx *sql.Tx, newest int) (int, error) {
+	all, versioned, err := countTables(ctx, tx)
+	if err != nil || all == 0 {
+		return 0, err
+	}
+	if versioned == 0 {
+		return 0, errors.New("it is another program's database: move it away, or set MDCP_STATE_DIR to another folder")
+	}
+	var version int
+	if err := tx.QueryRowContext(ctx, `SELECT coalesce(max(version), 0) FROM schema_version`).Scan(&version); err != nil {
+		return 0, err
+	}
+	switch {
+	case version < 1:
+		return 0, fmt.Errorf("%w: it has no schema version", errCorrupt)
+	case version > newest:
+		return 0, fmt.Errorf("it has schema version %d and this mdcp knows up to %d: upgrade mdcp, or set MDCP_STATE_DIR to another folder", version, newest)
+	}
+	return version, nil
+}
+
+// migrate applies all the steps that a database lacks, or none. It reads the
+// version under the write lock, so that of racing processes one does the work.
+func migrate(ctx context.Context, db *sql.DB, steps []string) error {
+	return transact(ctx, db, nil, func(tx *sql.Tx) error {
+		version, err := schemaVersion(ctx, tx, len(steps))
+		if err != nil {
+			return err
+		}
+		for ; version < len(steps); version++ {
+			if _, err := tx.ExecContext(ctx, steps[version]); err != nil {
+				return fmt.Errorf("upgrade to schema version %d: %w", version+1, err)
+			}
+		}
+		_, err = tx.ExecContext(ctx, `UPDATE schema_version SET version = $1`, version)
+		return err
+	})
+}

@@ -1,0 +1,143 @@
+package store
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// A StateChange is what one execution read and wrote. In both maps a nil value
+// stands for a name that holds nothing.
+type StateChange struct {
+	// Read holds the values on which the writes depend.
+	Read map[string][]byte
+	// Listed holds, by prefix, the sorted names on which the writes depend.
+	Listed map[string][]string
+	// Written holds the new values.
+	Written map[string][]byte
+}
+
+// A ConflictError reports that a name no longer holds what was read.
+type ConflictError struct{ Name string }
+
+func (e *ConflictError) Error() string { return fmt.Sprintf("state %q has changed", e.Name) }
+
+// ReadState returns the bytes kept under a name, or nil.
+func (s *Store) ReadState(ctx context.Context, owner, name string) (data []byte, err error) {
+	err = s.view(ctx, func(tx *sql.Tx) error {
+		data, err = readState(ctx, tx, owner, name)
+		return err
+	})
+	return data, err
+}
+
+// ListState returns the names that start with prefix, sorted by their bytes.
+func (s *Store) ListState(ctx context.Context, owner, prefix string) (names []string, err error) {
+	err = s.view(ctx, func(tx *sql.Tx) error {
+		names, err = listState(ctx, tx, owner, prefix)
+		return err
+	})
+	return names, err
+}
+
+// CommitState saves all of a change's writes. If something that it read or
+// listed is now different, it saves none and returns a [*ConflictError].
+func (s *Store) CommitState(ctx context.Context, owner string, change StateChange) error {
+	return s.update(ctx, func(tx *sql.Tx) error {
+		if err := verifyState(ctx, tx, owner, change); err != nil {
+			return err
+		}
+		for name, data := range change.Written {
+			if err := writeState(ctx, tx, owner, name, data); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// verifyState compares values, not revisions: a name that was changed and
+// changed back gives a program nothing new to act on.
+func verifyState(ctx context.Context, tx *sql.Tx, owner string, change StateChange) error {
+	for _, name := range slices.Sorted(maps.Keys(change.Read)) {
+		now, err := readState(ctx, tx, owner, name)
+		if err != nil {
+			return err
+		}
+		if !bytes.Equal(now, change.Read[name]) {
+			return &ConflictError{Name: name}
+		}
+	}
+	for _, prefix := range slices.Sorted(maps.Keys(change.Listed)) {
+		now, err := listState(ctx, tx, owner, prefix)
+		if err != nil {
+			return err
+		}
+		if name, differ := firstDifference(now, change.Listed[prefix]); differ {
+			return &ConflictError{Name: name}
+		}
+	}
+	return nil
+}
+
+// firstDifference returns the first name that is in only one of two sorted lists.
+func firstDifference(a, b []string) (string, bool) {
+	for i := range max(len(a), len(b)) {
+		switch {
+		case i == len(a):
+			return b[i], true
+		case i == len(b):
+			return a[i], true
+		case a[i] != b[i]:
+			return min(a[i], b[i]), true
+		}
+	}
+	return "", false
+}
+
+func readState(ctx context.Context, tx *sql.Tx, owner, name string) ([]byte, error) {
+	var data []byte
+	err := tx.QueryRowContext(ctx, `SELECT data FROM state WHERE owner = $1 AND name = $2`, owner, name).Scan(&data)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return data, err
+}
+
+// listState relies on names being compared by their bytes, so that those with
+// one prefix lie together in the index.
+func listState(ctx context.Context, tx *sql.Tx, owner, prefix string) ([]string, error) {
+	rows, err := tx.QueryContext(ctx, `SELECT name FROM state WHERE owner = $1 AND name >= $2 ORDER BY name`, owner, prefix)
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = rows.Close() }()
+	var names []string
+	for rows.Next() {
+		var name string
+		if err := rows.Scan(&name); err != nil {
+			return nil, err
+		}
+		if !strings.HasPrefix(name, prefix) {
+			break
+		}
+		names = append(names, name)
+	}
+	return names, rows.Err()
+}
+
+func writeState(ctx context.Context, tx *sql.Tx, owner, name string, data []byte) error {
+	if data == nil {
+		_, err := tx.ExecContext(ctx, `DELETE FROM state WHERE owner = $1 AND name = $2`, owner, name)
+		return err
+	}
+	_, err := tx.ExecContext(ctx,
+		`INSERT INTO state (owner, name, data) VALUES ($1, $2, $3) ON CONFLICT (owner, name) DO UPDATE SET data = excluded.data`,
+		owner, name, string(data))
+	return err
+}
