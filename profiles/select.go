@@ -1,0 +1,68 @@
+package profiles
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// selectMounts returns the mounts of the chosen profiles, sorted by name.
+func selectMounts(root field, entries map[string]*entry) []mounts.Spec {
+	profiles := readProfiles(root.get("profiles"), entries)
+	choice := root.get("profile")
+	text := required(choice, field.word)
+	names := []string{text}
+	if _, whole := profiles[text]; !whole {
+		names = strings.Split(text, ",")
+	}
+	var chosen []string
+	for _, name := range names {
+		name = strings.TrimSpace(name)
+		members, ok := profiles[name]
+		if !ok && name != "" {
+			choice.failf("unknown profile %q; %s", name, suggest(name, slices.Sorted(maps.Keys(profiles))))
+		}
+		chosen = append(chosen, members...)
+	}
+	if strings.Trim(text, ", ") == "" {
+		for name, e := range entries {
+			if e.inFile {
+				chosen = append(chosen, name)
+			}
+		}
+		if len(chosen) == 0 {
+			chosen = profiles["default"]
+		}
+	}
+	slices.Sort(chosen)
+	var specs []mounts.Spec
+	for _, name := range slices.Compact(chosen) {
+		if e := entries[name]; e != nil && !e.skipped {
+			specs = append(specs, e.spec)
+		}
+	}
+	return specs
+}
+
+// readProfiles returns the members of everything that can be chosen. A profile
+// wins over a mount of the same name.
+func readProfiles(section field, entries map[string]*entry) map[string][]string {
+	known := append(slices.Sorted(maps.Keys(entries)), "state")
+	profiles := map[string][]string{}
+	for _, name := range known {
+		profiles[name] = []string{name}
+	}
+	profiles["all"] = known
+	for _, name := range section.keys() {
+		profile := section.get(name)
+		profiles[name] = required(profile, field.texts)
+		for _, member := range profiles[name] {
+			if !slices.Contains(known, member) {
+				profile.failf("unknown mount %q; %s", member, suggest(member, known))
+			}
+		}
+	}
+	return profiles
+}
