@@ -108,7 +108,7 @@ func checkQuality(t *testing.T, docs []Doc, queriesPath string, minRecall, minMR
 	if recall < minRecall || mrr < minMRR {
 		t.Errorf("want recall@5 of at least %.2f and MRR of at least %.2f", minRecall, minMRR)
 	}
-	ix.synonyms = nil
+	ix.synonyms = thesaurus{}
 	recall, mrr = measure(t, ix, docs, queries)
 	t.Logf("without synonyms: recall@5 %.3f, MRR %.3f", recall, mrr)
 }

@@ -72,8 +72,14 @@ func (ix *Index) parse(query string) []clause {
 		}
 		clauses = append(clauses, c)
 	}
+	isKnownWord := func(c clause) bool { return len(c.readings) > 0 && !isNumber(c.word) }
+	if len(clauses) > 1 && !slices.ContainsFunc(clauses, isKnownWord) {
+		return nil // a stray number makes no sense of nonsense
+	}
 	return clauses
 }
+
+func isNumber(word string) bool { return unicode.IsDigit(rune(word[0])) }
 
 // queryWords splits a query into lower-case words, and takes run-together ones apart.
 func (ix *Index) queryWords(query string) []string {
@@ -126,14 +132,14 @@ func (ix *Index) decompose(word string) []string {
 			}
 		}
 	}
-	if best[len(word)] == nil || len(ix.corrections(word)) > 0 {
+	if best[len(word)] == nil || len(corrections(ix.spelling, word)) > 0 {
 		return nil
 	}
 	return best[len(word)]
 }
 
 func (ix *Index) knows(stemmed string) bool {
-	return ix.lookUp(stemmed) != noTerm || ix.synonyms[stemmed] != nil
+	return ix.lookUp(stemmed) != noTerm || ix.synonyms.meanings[stemmed] != nil
 }
 
 func (ix *Index) read(word string) clause {
@@ -150,9 +156,14 @@ func (ix *Index) read(word string) clause {
 	if len(word) >= 3 {
 		ix.addCompletions(&c, completionWeight)
 	}
-	for _, correction := range ix.corrections(word) {
+	for _, correction := range corrections(ix.spelling, word) {
 		c.add(ix.byWord[correction], correctionWeight)
 		ix.addSynonyms(&c, stem(correction), correctionWeight*synonymWeight)
+	}
+	if len(c.readings) == 0 {
+		for _, correction := range corrections(ix.synonyms.stems, stemmed) {
+			ix.addSynonyms(&c, correction, correctionWeight*synonymWeight)
+		}
 	}
 	return c
 }
@@ -169,34 +180,34 @@ func (ix *Index) readPair(c *clause, first, second string) {
 }
 
 func (ix *Index) addSynonyms(c *clause, stemmed string, weight float64) {
-	for _, synonym := range ix.synonyms[stemmed] {
+	for _, synonym := range ix.synonyms.meanings[stemmed] {
 		c.add(ix.lookUp(synonym), weight)
 	}
 }
 
 func (ix *Index) addCompletions(c *clause, weight float64) {
 	const maxCompletions = 16
-	completions := ix.startingWith(c.word)
+	completions := startingWith(ix.spelling, c.word)
 	for _, word := range completions[:min(len(completions), maxCompletions)] {
 		c.add(ix.byWord[word], weight)
 	}
 }
 
-// corrections returns the indexed words that word may be a slip for. The first
+// corrections returns the words in sorted that word may be a slip for. The first
 // letter must be right or swapped with the second: people seldom miss it, and
 // many real words differ in nothing else.
-func (ix *Index) corrections(word string) []string {
-	if len(word) < 4 || unicode.IsDigit(rune(word[0])) {
+func corrections(sorted []string, word string) []string {
+	if len(word) < 4 || isNumber(word) {
 		return nil
 	}
 	var found []string
 	for _, prefix := range []string{word[:1], word[1:2] + word[:1]} {
-		candidates := ix.startingWith(prefix)
+		candidates := startingWith(sorted, prefix)
 		for i, candidate := range candidates {
 			if gap := len(candidate) - len(word); gap < -2 || gap > 2 || len(candidate) < 3 {
 				continue
 			}
-			if _, ok := near.Typo(word, candidates[i:i+1]); ok {
+			if _, ok := near.Typo(word, candidates[i:i+1]); ok && !isOtherShortWord(word, candidate) {
 				found = append(found, candidate)
 			}
 		}
@@ -204,8 +215,14 @@ func (ix *Index) corrections(word string) []string {
 	return found
 }
 
-func (ix *Index) startingWith(prefix string) []string {
-	start, _ := slices.BinarySearch(ix.spelling, prefix)
-	end, _ := slices.BinarySearch(ix.spelling, prefix+"\xff")
-	return ix.spelling[start:min(end, start+maxNeighbours)]
+// isOtherShortWord reports whether two words of four letters differ by one that
+// was replaced ("cake", "case"), which is more often a new word than a slip.
+func isOtherShortWord(a, b string) bool {
+	return len(a) == 4 && len(b) == 4 && strings.ContainsFunc(a, func(r rune) bool { return !strings.ContainsRune(b, r) })
+}
+
+func startingWith(sorted []string, prefix string) []string {
+	start, _ := slices.BinarySearch(sorted, prefix)
+	end, _ := slices.BinarySearch(sorted, prefix+"\xff")
+	return sorted[start:min(end, start+maxNeighbours)]
 }

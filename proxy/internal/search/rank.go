@@ -19,7 +19,7 @@ const (
 	otherFormWeight  = 0.85 // of "blocks" towards covering the name getBlock
 	furtherReadings  = 0.15 // share that a word's readings add beyond its best one
 	deprecatedWeight = 0.5
-	cutoff           = 0.25 // of the best score; a weaker hit is not worth its tokens
+	cutoff           = 0.33 // of the best score; a weaker hit is not worth its tokens
 )
 
 // Search returns at most limit hits, best first and ties in the order given to

@@ -2,13 +2,16 @@ package search
 
 import (
 	_ "embed"
+	"maps"
 	"slices"
 	"strings"
 	"sync"
 )
 
-// A thesaurus maps a stem to the stems that it may also mean.
-type thesaurus map[string][]string
+type thesaurus struct {
+	meanings map[string][]string // from a stem to the stems that it may also mean
+	stems    []string            // the keys of meanings, sorted
+}
 
 //go:embed synonyms.txt
 var synonymTable string
@@ -17,7 +20,7 @@ var builtinThesaurus = sync.OnceValue(func() thesaurus { return parseThesaurus(s
 
 // parseThesaurus reads the format that synonyms.txt describes.
 func parseThesaurus(table string) thesaurus {
-	t := thesaurus{}
+	t := map[string][]string{}
 	for line := range strings.Lines(table) {
 		line, _, _ = strings.Cut(line, "#")
 		left, right, oneWay := strings.Cut(line, ">")
@@ -34,7 +37,7 @@ func parseThesaurus(table string) thesaurus {
 			}
 		}
 	}
-	return t
+	return thesaurus{t, slices.Sorted(maps.Keys(t))}
 }
 
 func stems(list string) []string {
