@@ -19,6 +19,7 @@ import (
 const (
 	maxFileBytes = 32 << 20 // Claude Code keeps history in its file, which grows to megabytes
 	maxDepth     = 128
+	noBreakSpace = '\u00A0'
 )
 
 var errTooDeep = fmt.Errorf("nested more than %d levels deep", maxDepth)
@@ -105,7 +106,7 @@ var (
 func parse(text []byte, ext string) (table, error) {
 	root, err := parserFor(text, strings.ToLower(ext))(text)
 	if err != nil {
-		return nil, err
+		return nil, explainPaste(err, text)
 	}
 	if absent(root) {
 		return table{}, nil
@@ -115,6 +116,18 @@ func parse(text []byte, ext string) (table, error) {
 		return nil, errors.New("the top level should be a map with keys such as mounts or mcpServers")
 	}
 	return t, nil
+}
+
+// explainPaste adds to a syntax error what copying from a web page or a chat
+// leaves behind, which parsers report as something else.
+func explainPaste(err error, text []byte) error {
+	if bytes.HasPrefix(bytes.TrimSpace(text), []byte("```")) {
+		return errors.New("starts with a Markdown fence; remove the ``` lines")
+	}
+	if at := bytes.IndexRune(text, noBreakSpace); at >= 0 {
+		return fmt.Errorf("%w; line %d holds a no-break space, which should be a plain one", err, lineAt(text, at))
+	}
+	return err
 }
 
 func parserFor(text []byte, ext string) func([]byte) (any, error) {

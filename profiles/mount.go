@@ -140,7 +140,11 @@ func (l *loader) readEnvFile(f field) map[string]string {
 	text, err := readText(name)
 	if err == nil {
 		var variables map[string]string
-		if variables, err = godotenv.UnmarshalBytes(text); err == nil {
+		// The parser would drop the $WORD in a password, so it never sees a $.
+		if variables, err = godotenv.Unmarshal(strings.ReplaceAll(string(text), "$", "\x00")); err == nil {
+			for name, value := range variables {
+				variables[name] = strings.ReplaceAll(value, "\x00", "$")
+			}
 			return variables
 		}
 		err = errors.New("each line should be NAME=value") // the parser's message quotes the file
@@ -176,6 +180,9 @@ func (l *loader) readURL(e *entry, address, headers field) {
 		c.Headers[name] = strings.TrimSpace(c.Headers[name])
 		if strings.ContainsFunc(c.Headers[name], func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
 			unusable(headers.get(name), "should be one line of text")
+		}
+		if strings.ContainsRune(c.Headers[name], noBreakSpace) {
+			unusable(headers.get(name), "holds a no-break space; type a plain one")
 		}
 	}
 }

@@ -1,0 +1,124 @@
+package profiles
+
+import (
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/mounts/mcpclient"
+)
+
+const hexKey = "0x4c0883a69102937d6231471b5dbb6204fe512961708279f2e3e8a5d4b8e3e974"
+
+func sample(t testing.TB, ext string) string {
+	t.Helper()
+	text, err := os.ReadFile("testdata/sample" + ext)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestEveryFormatHoweverSaved(t *testing.T) {
+	want := &Config{
+		Tools: "code", Limits: Limits{Memory: 256 << 20, Calls: 1000}, Policy: Policy{Write: "deny"},
+		Secrets: []string{"Bearer none"},
+		Mounts: []mounts.Spec{{
+			Name: "My.Files v2", Deny: []string{"move_*"}, Effects: map[string]mounts.Effect{"write_file": mounts.Write}, Timeout: 20 * time.Second,
+			Mount: record(mcpclient.Config{
+				Command: "npx", Args: []string{"-y", "@scope/server", "8080", "true", "1.10", hexKey},
+				Env: map[string]string{"app.mode": "café", "PORT": "8080"},
+			}),
+		}, {
+			Name:  "tracker",
+			Mount: record(mcpclient.Config{URL: "https://example.com/mcp", Headers: map[string]string{"Authorization": "Bearer none"}, TrailingJSON: true}),
+		}},
+	}
+	utf16 := func(order unicode.Endianness, bom unicode.BOMPolicy, text string) string {
+		encoded, err := unicode.UTF16(order, bom).NewEncoder().String(text)
+		if err != nil {
+			t.Fatal(err)
+		}
+		return encoded
+	}
+	for _, ext := range []string{".yaml", ".toml", ".json"} {
+		text := sample(t, ext)
+		for how, saved := range map[string]string{
+			"plain": text, "bom": "\uFEFF" + text, "crlf": strings.ReplaceAll(text, "\n", "\r\n"), "unended": strings.TrimSpace(text),
+			"utf16le": utf16(unicode.LittleEndian, unicode.UseBOM, text), "utf16be": utf16(unicode.BigEndian, unicode.UseBOM, text),
+			"utf16 unmarked": utf16(unicode.LittleEndian, unicode.IgnoreBOM, text),
+		} {
+			for _, name := range []string{"c" + ext, "config"} {
+				t.Run(ext+" "+how+" "+name, func(t *testing.T) {
+					got := loadText(t, name, saved)
+					got.File = ""
+					equal(t, got, want)
+				})
+			}
+		}
+	}
+}
+
+func TestEmptyFiles(t *testing.T) {
+	for _, tc := range [][2]string{{"c.yaml", ""}, {"c.yaml", "---\n# no\nmounts:\nlimits:\n"}, {"c.toml", "# no"}, {"c.json", " \n"}, {"c.json", "/* a */ // b"}, {"c.json", "{}"}} {
+		equal(t, names(loadText(t, tc[0], tc[1])), "")
+	}
+}
+
+func TestScalarsArriveAsTyped(t *testing.T) {
+	for _, tc := range [][3]string{
+		{"c.yaml", "mounts: {a: {command: x, args: [007, 1e3, no, True, ~, 2024-01-02, 1_0, " + hexKey + "]}}", "007 1e3 no True ~ 2024-01-02 1_0 " + hexKey},
+		{"c.yaml", "x-base: &b {command: x, args: [old]}\nmounts: {a: {<<: *b, args: [1.0]}}", "1.0"},
+		{"c.yaml", `{"mounts": {"a": {"command": "x", "args": ["a\/b"]}}} // pasted JSON`, "a/b"},
+		{"c.toml", "mounts.a = {command = 'x', args = [1e3, 2024-01-02, " + hexKey + "]}", "1e3 2024-01-02 " + hexKey},
+		{"c.json", `/* [ */ {"//": 1, "//": 2, "mounts": {"a": {"command": "x", "args": [9007199254740993, 1E3, "//",],},},}`, "9007199254740993 1E3 //"},
+	} {
+		equal(t, strings.Join(launchOf(t, loadText(t, tc[0], tc[1]).Mounts[0]).Args, " "), tc[2])
+	}
+}
+
+func TestAliasesAreBounded(t *testing.T) {
+	text := "a: &a [x]\n"
+	for c := 'b'; c <= 'z'; c++ {
+		text += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+", ", 9) + "]\n"
+	}
+	if _, err := parse([]byte(text), ".yaml"); err == nil || !strings.Contains(err.Error(), "counting aliases") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func FuzzLoad(f *testing.F) {
+	for _, ext := range []string{".yaml", ".toml", ".json"} {
+		f.Add(sample(f, ext))
+	}
+	f.Add(`{"servers": {"a": {"httpUrl": "http://u:p@h/${A:-b}?key=c", "timeout": 5, "tools": []}}}`)
+	dir := f.TempDir()
+	f.Fuzz(func(t *testing.T, text string) {
+		if strings.Contains(text, "env_file") || strings.Contains(text, "envFile") {
+			t.Skip("an env_file would read outside the test's folder")
+		}
+		path := write(t, dir, "config", text)
+		if _, err := load(Options{Path: path}, table{}, record); err != nil && !strings.HasPrefix(err.Error(), path) {
+			t.Errorf("the error does not name the file: %v", err)
+		}
+	})
+}
+
+func FuzzExpand(f *testing.F) {
+	f.Add("a${B:-${C}}$${D}")
+	f.Fuzz(func(t *testing.T, text string) {
+		x := expander{env: environ{"V": text}, lenient: true}
+		if _, err := x.expand(text, 0); err != nil {
+			t.Errorf("a client's text was refused: %v", err)
+		}
+		for _, spelling := range []string{"${V}", strings.ReplaceAll(text, "${", "$${")} {
+			if got, err := x.expand(spelling, 0); got != text || err != nil {
+				t.Errorf("%q became %q, %v", spelling, got, err)
+			}
+		}
+	})
+}
