@@ -8,8 +8,9 @@ import (
 )
 
 const (
-	// A type gets a name if it has at least minNamed bytes and its repeats
-	// come to minSaved. Less is not worth the reader's jump.
+	// A type gets a name if it has at least minNamed bytes and repeats: at
+	// all if the schema names it, else by minSaved bytes. Less is not worth the
+	// reader's jump.
 	minNamed = 40
 	minSaved = 70
 	// maxName bounds a generated name.
@@ -81,7 +82,8 @@ func (n *namer) measure(t *typ) int {
 		}
 	}
 	wrapsName := t.kind == array && t.rest.name != ""
-	if t.kind == alias || t.size >= minNamed && t.size*(t.uses-1) >= minSaved && !wrapsName {
+	repeats := t.defined && t.uses > 1 || t.size*(t.uses-1) >= minSaved
+	if t.kind == alias || t.size >= minNamed && repeats && !wrapsName {
 		t.name = n.fresh(pascal(t.hint))
 		t.size = len(t.name)
 	}

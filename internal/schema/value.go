@@ -15,6 +15,12 @@ import (
 // MaxDepth is the deepest nesting that Parse accepts.
 const MaxDepth = 512
 
+// MaxValues is the most values that Parse accepts, which bounds its memory.
+const MaxValues = 250_000
+
+// ErrTooLarge says that a document has more than MaxValues values.
+var ErrTooLarge = errors.New("too many JSON values")
+
 // indexFrom is the size from which an object is looked up by a map.
 const indexFrom = 12
 
@@ -49,7 +55,7 @@ type Value struct {
 // Parse reads one JSON value. The result refers to data.
 func Parse(data []byte) (*Value, error) {
 	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
-	v, err := parse(dec, data)
+	v, err := (&parser{dec: dec, data: data}).value()
 	if err != nil {
 		return nil, err
 	}
@@ -59,7 +65,17 @@ func Parse(data []byte) (*Value, error) {
 	return v, nil
 }
 
-func parse(dec *jsontext.Decoder, data []byte) (*Value, error) {
+type parser struct {
+	dec   *jsontext.Decoder
+	data  []byte
+	count int
+}
+
+func (p *parser) value() (*Value, error) {
+	if p.count++; p.count > MaxValues {
+		return nil, ErrTooLarge
+	}
+	dec := p.dec
 	before := dec.InputOffset()
 	token, err := dec.ReadToken()
 	if err != nil {
@@ -82,14 +98,15 @@ func parse(dec *jsontext.Decoder, data []byte) (*Value, error) {
 	}
 	if v.Kind != Object && v.Kind != Array {
 		v.Text = token.String()
-	} else if err := v.parseItems(dec, data); err != nil {
+	} else if err := p.items(v); err != nil {
 		return nil, err
 	}
-	v.Raw = bytes.TrimLeft(data[before:dec.InputOffset()], " \t\r\n,:")
+	v.Raw = bytes.TrimLeft(p.data[before:dec.InputOffset()], " \t\r\n,:")
 	return v, nil
 }
 
-func (v *Value) parseItems(dec *jsontext.Decoder, data []byte) error {
+func (p *parser) items(v *Value) error {
+	dec := p.dec
 	if dec.StackDepth() > MaxDepth {
 		return fmt.Errorf("nested more than %d levels deep", MaxDepth)
 	}
@@ -102,7 +119,7 @@ func (v *Value) parseItems(dec *jsontext.Decoder, data []byte) error {
 			}
 			key = name.String()
 		}
-		item, err := parse(dec, data)
+		item, err := p.value()
 		if err != nil {
 			return err
 		}

@@ -11,6 +11,7 @@ package validate
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"sync"
 
@@ -21,7 +22,7 @@ import (
 // deeply defaults are filled in inside other defaults.
 const maxPasses = 6
 
-const uncheckedHint = "the arguments were too complex to check in full; the upstream will judge them"
+const uncheckedHint = "the arguments were too large or complex to check; the upstream will judge them"
 
 // Schema is a compiled schema. It is safe for concurrent use.
 type Schema struct {
@@ -38,7 +39,8 @@ func Compile(raw json.RawMessage) *Schema { return &Schema{root: schema.Read(raw
 // out is args with its order and digits intact, plus the defaults of required
 // properties that were left out, less optional properties given as a null that
 // they do not accept. hints name arguments that an open schema does not
-// declare. err names up to three problems, each by its path.
+// declare. err names up to three problems, each by its path. Arguments that
+// would cost too much to check pass as they are, with a hint that says so.
 func (s *Schema) Check(args json.RawMessage) (out json.RawMessage, hints []string, err error) {
 	if len(bytes.TrimSpace(args)) == 0 {
 		args = json.RawMessage("{}")
@@ -46,6 +48,9 @@ func (s *Schema) Check(args json.RawMessage) (out json.RawMessage, hints []strin
 	budget := maxSteps
 	for pass := 1; ; pass++ {
 		value, err := schema.Parse(args)
+		if errors.Is(err, schema.ErrTooLarge) && json.Valid(args) {
+			return args, []string{uncheckedHint}, nil
+		}
 		if err != nil {
 			return nil, nil, fmt.Errorf("the arguments are not usable JSON: %w", err)
 		}
