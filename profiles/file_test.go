@@ -1,6 +1,7 @@
 package profiles
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -82,11 +83,11 @@ func TestScalarsArriveAsTyped(t *testing.T) {
 }
 
 func TestAliasesAreBounded(t *testing.T) {
-	text := "a: &a [x]\n"
+	text := []byte("a: &a [x]\n")
 	for c := 'b'; c <= 'z'; c++ {
-		text += string(c) + ": &" + string(c) + " [" + strings.Repeat("*"+string(c-1)+", ", 9) + "]\n"
+		text = fmt.Appendf(text, "%c: &%[1]c [%s]\n", c, strings.Repeat("*"+string(c-1)+", ", 9))
 	}
-	if _, err := parse([]byte(text), ".yaml"); err == nil || !strings.Contains(err.Error(), "counting aliases") {
+	if _, err := parse(text, ".yaml"); err == nil || !strings.Contains(err.Error(), "counting aliases") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -150,7 +150,7 @@ func TestErrors(t *testing.T) {
 		{"yaml", "mounts: {state: {command: x}}", "", "mdcp itself uses this name"},
 		{"yaml", "mounts: {a: {command: x}}\nservers: {a: {command: x}}", "", "two mounts"},
 		{"yaml", "mounts: {files: {command: x}}\nprofiles: {p: [fils]}", "", `unknown mount "fils"; did you mean "files"?`},
-		{"yaml", "profiles: {work: []}", "MDCP_PROFILE=wrok", `MDCP_PROFILE: unknown profile "wrok"; did you mean "work"?`},
+		{"yaml", "profiles: {work: []}", "MDCP_PROFILE=workk", `MDCP_PROFILE: unknown profile "workk"; did you mean "work"?`},
 		{"yaml", "limits: 5", "MDCP_LIMITS_CALLS=1", "limits: should be a map"},
 		{"yaml", "limits: {memory: 256}", "", "such as 256MiB"},
 		{"yaml", "limits: {memory: '1,5GiB'}", "", "such as 256MiB"},
