@@ -1,0 +1,46 @@
+package mcpclient
+
+import (
+	"fmt"
+
+	"github.com/mdcp/mdcp/mounts/mcpclient/internal/wire"
+)
+
+// Diagnose describes the connection: the server and its revision, faults in
+// its tool list, and the last lines that it wrote besides protocol.
+func (m *Mount) Diagnose() []string {
+	m.mu.Lock()
+	m.noteLossLocked()
+	s, failure, listed := m.session, m.failure, m.catalog != nil
+	m.mu.Unlock()
+	var lines []string
+	if s != nil {
+		lines = s.diagnose()
+	} else if failure != nil && listed { // otherwise Catalog reports it
+		lines = append(lines, "disconnected: "+wire.OneLine(failure.Message))
+	}
+	if out := m.dialer.output.Load(); out != nil && m.dialer.config.Command != "" {
+		for _, line := range out.stderr.Lines(10) {
+			lines = append(lines, "stderr: "+line)
+		}
+		for _, line := range out.junk.Lines(3) {
+			lines = append(lines, "stdout, not protocol: "+line)
+		}
+	}
+	return lines
+}
+
+func (s *session) diagnose() []string {
+	lines := []string{fmt.Sprintf("protocol %s over %s", s.server.ProtocolVersion, s.kind)}
+	if name := wire.OneLine(s.server.ServerInfo.Name + " " + s.server.ServerInfo.Version); name != "" {
+		lines = append(lines, "server: "+wire.Clip(name, 100))
+	}
+	l := s.listing.Load()
+	if l.nameless > 0 {
+		lines = append(lines, fmt.Sprintf("tools left out for having no name: %d", l.nameless))
+	}
+	if l.cut {
+		lines = append(lines, fmt.Sprintf("the tool list did not end, and was cut at %d tools", len(l.tools)))
+	}
+	return lines
+}

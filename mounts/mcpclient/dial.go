@@ -1,0 +1,210 @@
+package mcpclient
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/client/transport"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/mounts/mcpclient/internal/child"
+	"github.com/mdcp/mdcp/mounts/mcpclient/internal/wire"
+)
+
+const (
+	// A launcher such as npx may have to download its server first.
+	childStartLimit  = 5 * time.Minute
+	remoteStartLimit = time.Minute
+	// How long a server may sit on server/discover once it has read it.
+	childPatience  = 750 * time.Millisecond
+	remotePatience = 2 * time.Second
+)
+
+// A greeting is a way to open a connection.
+type greeting int
+
+const (
+	probe      greeting = iota // server/discover, and initialize if that is refused or ignored
+	initialize                 // initialize alone
+	discover                   // server/discover, however long it takes
+)
+
+// A dialer opens sessions, one at a time, and remembers what worked.
+type dialer struct {
+	config   Config
+	endpoint *wire.Endpoint // nil for a child
+	// sse and legacy say what the last session used.
+	sse, legacy bool
+	// output is the latest attempt's.
+	output atomic.Pointer[output]
+}
+
+// output is what a server wrote besides protocol.
+type output struct{ stderr, junk wire.Tail }
+
+func (c Config) check() error {
+	switch {
+	case (c.Command == "") == (c.URL == ""):
+		return errors.New("give the mount either a command or a url")
+	case c.Transport != "" && c.Transport != "http" && c.Transport != "sse":
+		return fmt.Errorf("transport %q is unknown; use http or sse", c.Transport)
+	case c.Handshake != "" && c.Handshake != "legacy":
+		return fmt.Errorf("handshake %q is unknown; use legacy, or leave it out", c.Handshake)
+	}
+	return nil
+}
+
+// dial returns a session and its tools, or says why there is none.
+func (d *dialer) dial(ctx context.Context) (*session, *mounts.Catalog, *mounts.Failure) {
+	err, limit := d.config.check(), childStartLimit
+	if err == nil && d.config.URL != "" {
+		limit = remoteStartLimit
+		d.endpoint, err = wire.NewEndpoint(d.config.URL, d.config.Headers)
+	}
+	if err != nil {
+		return nil, nil, mounts.Failf(mounts.Unavailable, "%v", err)
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
+	defer cancel()
+	s, err := d.anyTransport(ctx)
+	if err == nil {
+		var catalog *mounts.Catalog
+		if catalog, err = s.begin(ctx); err == nil {
+			d.sse, d.legacy = s.kind == kindSSE, !s.modern()
+			return s, catalog, nil
+		}
+		s.close()
+	}
+	d.sse, d.legacy = false, false
+	if ctx.Err() != nil {
+		return nil, nil, mounts.Failf(mounts.Unavailable, "the server did not finish its handshake in %v; check that it speaks MCP", limit)
+	}
+	failure := describe(err, d.endpoint)
+	if failure.Code != mounts.Auth && failure.Code != mounts.RateLimited {
+		failure.Code = mounts.Unavailable
+	}
+	return nil, nil, failure
+}
+
+func (d *dialer) anyTransport(ctx context.Context) (*session, error) {
+	switch {
+	case d.endpoint == nil:
+		return d.anyGreeting(ctx, kindStdio)
+	case d.sse || d.config.Transport == "sse":
+		return d.anyGreeting(ctx, kindSSE)
+	}
+	s, err := d.anyGreeting(ctx, kindHTTP)
+	refusal, ok := errors.AsType[*wire.Error](err)
+	if d.config.Transport != "" || !(ok && refusal.Code == mounts.Upstream || isRPCError(err)) {
+		return s, err
+	}
+	s, second := d.anyGreeting(ctx, kindSSE)
+	if second == nil || describe(second, nil).Code == mounts.Auth {
+		return s, second
+	}
+	return nil, fmt.Errorf("%s; as SSE: %s", describe(err, d.endpoint).Message, describe(second, d.endpoint).Message)
+}
+
+// anyGreeting finds the server's era. Each try has a connection of its own,
+// because some servers exit or hang on a first message that they do not know.
+func (d *dialer) anyGreeting(ctx context.Context, kind kind) (*session, error) {
+	pinned := d.config.Handshake == "legacy"
+	if !pinned && !d.legacy && kind != kindSSE {
+		s, err := d.open(ctx, kind, probe)
+		_, unanswered := errors.AsType[*wire.Error](err)
+		if err == nil || ctx.Err() != nil || unanswered && kind == kindHTTP {
+			return s, err
+		}
+	}
+	s, err := d.open(ctx, kind, initialize)
+	if !pinned && isRPCError(err) {
+		if s, err := d.open(ctx, kind, discover); err == nil {
+			return s, nil
+		}
+	}
+	return s, err
+}
+
+func isRPCError(err error) bool {
+	_, ok := errors.AsType[*wire.RPCError](err)
+	return ok
+}
+
+// open connects and shakes hands.
+func (d *dialer) open(ctx context.Context, kind kind, greeting greeting) (*session, error) {
+	s := newSession(kind, d.endpoint)
+	if err := d.connect(ctx, s); err != nil {
+		return nil, err
+	}
+	var carrier transport.HTTPConnection = s.transport
+	options := []client.ClientOption{client.WithDiscoverTimeout(-1)}
+	switch greeting {
+	case probe:
+		carrier = &prober{Transport: s.transport, child: kind == kindStdio}
+	case initialize:
+		options = append(options, client.WithLegacyProtocolOnly())
+	case discover:
+	}
+	s.client = client.NewClient(carrier, options...)
+	var request mcp.InitializeRequest
+	request.Params.ClientInfo = mcp.Implementation{Name: "mdcp", Version: cmp.Or(d.config.Version, "dev")}
+	var err error
+	if s.server, err = s.client.Initialize(ctx, request); err != nil {
+		s.close()
+		return nil, err
+	}
+	return s, nil
+}
+
+func (d *dialer) connect(ctx context.Context, s *session) (err error) {
+	out := new(output)
+	d.output.Store(out)
+	hooks := wire.Hooks{Notified: s.notified, Junk: &out.junk}
+	switch c := d.config; s.kind {
+	case kindStdio:
+		spec := child.Spec{Command: c.Command, Args: c.Args, Dir: c.Dir, Env: c.Env, PassEnv: c.PassEnv}
+		s.transport, err = wire.Stdio(spec, &out.stderr, hooks)
+	case kindSSE:
+		s.transport, err = wire.SSE(ctx, d.endpoint, hooks)
+	case kindHTTP:
+		s.transport = wire.Streamable(d.endpoint, hooks)
+	}
+	return err
+}
+
+// A prober gives up early on a server that ignores server/discover. Its clock
+// starts when a child has read the request, so a slow starter loses nothing.
+type prober struct {
+	*wire.Transport
+	child   bool
+	ignored bool
+}
+
+func (p *prober) SendRequest(ctx context.Context, request transport.JSONRPCRequest) (*transport.JSONRPCResponse, error) {
+	probing, patience := request.Method == string(mcp.MethodServerDiscover), remotePatience
+	if probing && p.child {
+		patience = childPatience
+	}
+	// A child that ignores initialize as well was wedged by the probe.
+	if !probing && (request.Method != string(mcp.MethodInitialize) || !p.child || !p.ignored) {
+		return p.Transport.SendRequest(ctx, request)
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		for wire.Sleep(ctx, 25*time.Millisecond) && p.Behind() {
+			continue
+		}
+		wire.Sleep(ctx, patience)
+		cancel()
+	}()
+	response, err := p.Transport.SendRequest(ctx, request)
+	p.ignored = err != nil
+	return response, err
+}

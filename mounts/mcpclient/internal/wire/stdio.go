@@ -1,0 +1,141 @@
+package wire
+
+import (
+	"context"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/mounts/mcpclient/internal/child"
+)
+
+const (
+	pipeBytes = 64 << 10
+	// stallLimit is how long a full pipe may stay unread.
+	stallLimit = 30 * time.Second
+	// exitGrace is the wait between the end of the output and of the process,
+	// whichever comes first.
+	exitGrace = time.Second
+)
+
+// stdio is the link to a child process.
+type stdio struct {
+	*Transport
+	process *child.Process
+	outbox  chan []byte
+}
+
+// Stdio starts a child and returns the connection to it. The child's standard
+// error goes to stderr, and is quoted if it exits.
+func Stdio(spec child.Spec, stderr *Tail, hooks Hooks) (*Transport, error) {
+	spec.Stderr = stderr
+	process, err := child.Start(spec)
+	if err != nil {
+		return nil, err
+	}
+	s := &stdio{Transport: newTransport(hooks), process: process, outbox: make(chan []byte)}
+	s.link = s
+	ended := make(chan struct{})
+	go s.read(ended)
+	go s.write()
+	go s.watch(ended, stderr)
+	return s.Transport, nil
+}
+
+// Behind reports whether the server is a child that has not read its input yet.
+func (t *Transport) Behind() bool {
+	s, ok := t.link.(*stdio)
+	return ok && s.process.Behind()
+}
+
+func (s *stdio) read(ended chan<- struct{}) {
+	defer close(ended)
+	for lines := newLineReader(s.process.Stdout, pipeBytes); ; {
+		line, err := lines.line()
+		s.receive(line, nil)
+		if err != nil {
+			return
+		}
+	}
+}
+
+// write owns the child's input. A message that was begun is finished even if
+// its caller gives up, since half a line would spoil the next.
+func (s *stdio) write() {
+	for {
+		select {
+		case <-s.alive.Done():
+			return
+		case body := <-s.outbox:
+			for chunk := range slices.Chunk(body, pipeBytes) {
+				stall := time.AfterFunc(stallLimit, s.stalled)
+				_, err := s.process.Stdin.Write(chunk)
+				if stall.Stop(); err != nil {
+					return // the child is gone, as watch will report
+				}
+			}
+		}
+	}
+}
+
+func (s *stdio) stalled() {
+	s.lose(errorf(mounts.Unavailable, "the server read no input for %v and was stopped", stallLimit))
+}
+
+// watch reports the child's end, once its last output has been read.
+func (s *stdio) watch(ended <-chan struct{}, stderr *Tail) {
+	select {
+	case <-ended:
+	case <-s.process.Done():
+	}
+	grace, cancel := context.WithTimeout(s.alive, exitGrace)
+	defer cancel()
+	select {
+	case <-ended:
+	case <-grace.Done():
+	}
+	select {
+	case <-s.process.Done():
+	case <-grace.Done():
+	}
+	what := "closed its output"
+	select {
+	case <-s.process.Done():
+		what = "exited (" + s.process.Status() + ")"
+	default:
+	}
+	if lines := lastWords(stderr, s.hooks.Junk); len(lines) > 0 {
+		what += ": " + strings.Join(lines, " | ")
+	}
+	s.lose(errorf(mounts.Unavailable, "the server %s", what))
+}
+
+// lastWords picks the lines most likely to say why a child ended.
+func lastWords(stderr, stdout *Tail) []string {
+	lines := slices.DeleteFunc(stderr.Lines(60), func(line string) bool { return strings.HasPrefix(line, "at ") })
+	if len(lines) == 0 {
+		return stdout.Lines(2)
+	}
+	earlier, last := lines[:max(0, len(lines)-3)], lines[max(0, len(lines)-3):]
+	for _, line := range slices.Backward(earlier) {
+		if strings.Contains(line, "Error: ") || strings.HasPrefix(line, "panic: ") {
+			return append([]string{line}, last...)
+		}
+	}
+	return last
+}
+
+func (s *stdio) send(ctx context.Context, body []byte, _ http.Header, _ *pending) error {
+	select {
+	case s.outbox <- body:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-s.alive.Done():
+		return s.Err().unsent()
+	}
+}
+
+func (s *stdio) close() { s.process.Stop() }

@@ -1,0 +1,220 @@
+package mcpclient
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mark3labs/mcp-go/client"
+	"github.com/mark3labs/mcp-go/mcp"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/mounts/mcpclient/internal/wire"
+)
+
+const (
+	// subscribeWait is how long the first listing waits for notifications to
+	// flow. A subscription that opens later causes a second listing.
+	subscribeWait = 200 * time.Millisecond
+	// freshWait bounds how long callers wait for a changed tool list.
+	freshWait = 5 * time.Second
+	listLimit = time.Minute
+	// listPause keeps a server that announces changes endlessly from spinning us.
+	listPause = 50 * time.Millisecond
+)
+
+// A kind is a transport, by the name that an operator is shown.
+type kind string
+
+const (
+	kindStdio kind = "stdio"
+	kindHTTP  kind = "Streamable HTTP"
+	kindSSE   kind = "SSE"
+)
+
+// A session is one connection, from its handshake to its loss.
+type session struct {
+	kind      kind
+	endpoint  *wire.Endpoint // nil for a child
+	transport *wire.Transport
+	client    *client.Client
+	server    *mcp.InitializeResult
+	began     time.Time
+	listing   atomic.Pointer[listing]
+	listener  sync.WaitGroup
+
+	// wake signals that next was set.
+	wake chan struct{}
+	mu   sync.Mutex
+	// next and current are closed when the listing that is due, and the one
+	// under way, are no longer worth waiting for. Either may be nil.
+	next, current chan struct{}
+}
+
+func newSession(kind kind, endpoint *wire.Endpoint) *session {
+	return &session{kind: kind, endpoint: endpoint, began: time.Now(), wake: make(chan struct{}, 1)}
+}
+
+func (s *session) modern() bool { return mcp.IsModernProtocol(s.server.ProtocolVersion) }
+
+func (s *session) close() {
+	_ = s.transport.Close() // it cannot fail
+	s.listener.Wait()
+}
+
+// begin subscribes to changes and lists the tools.
+func (s *session) begin(ctx context.Context) (*mounts.Catalog, error) {
+	tools := s.server.Capabilities.Tools
+	announces := tools != nil && tools.ListChanged
+	if s.transport.NeedsListener() || s.modern() && announces {
+		s.listener.Go(s.listen)
+		if announces {
+			select {
+			case <-s.wake:
+			case <-time.After(subscribeWait):
+			}
+		}
+	}
+	defer s.takeDue()()
+	return s.list(ctx)
+}
+
+// listen keeps a subscription open. Each time it opens the list counts as
+// changed, since a notification may have been missed.
+func (s *session) listen() {
+	alive := s.transport.Alive()
+	for drops := 1; ; drops++ {
+		began := time.Now()
+		if s.modern() {
+			if isRPCError(s.client.Listen(alive, mcp.SubscriptionFilter{ToolsListChanged: true})) {
+				return
+			}
+		} else if !s.transport.Listen(s.markStale) {
+			return
+		}
+		if time.Since(began) > maxBackoff {
+			drops = 1
+		}
+		if !wire.Sleep(alive, backoff(drops)) {
+			return
+		}
+	}
+}
+
+func (s *session) notified(method string) {
+	if method == mcp.MethodNotificationToolsListChanged || method == "notifications/subscriptions/acknowledged" {
+		s.markStale()
+	}
+}
+
+func (s *session) markStale() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.next == nil {
+		s.next = make(chan struct{})
+	}
+	select {
+	case s.wake <- struct{}{}:
+	default:
+	}
+}
+
+// takeDue starts the listing that is due, and returns what ends the wait for it.
+func (s *session) takeDue() (done func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	select {
+	case <-s.wake:
+	default:
+	}
+	due := s.next
+	s.current, s.next = due, nil
+	return sync.OnceFunc(func() {
+		if due != nil {
+			close(due)
+		}
+	})
+}
+
+// awaitFresh waits until the changes announced so far are listed.
+func (s *session) awaitFresh(ctx context.Context) {
+	s.mu.Lock()
+	due := s.next
+	if due == nil {
+		due = s.current
+	}
+	s.mu.Unlock()
+	if due == nil {
+		return
+	}
+	select {
+	case <-due:
+	case <-ctx.Done():
+	case <-s.transport.Alive().Done():
+	case <-time.After(freshWait):
+	}
+}
+
+// followChanges lists the tools after each change, until the session is lost.
+// A listing that fails is tried again, with nobody waiting for it.
+func (s *session) followChanges(publish func(*mounts.Catalog)) {
+	alive := s.transport.Alive()
+	var retry <-chan time.Time
+	for failures := 0; ; {
+		select {
+		case <-alive.Done():
+			return
+		case <-s.wake:
+		case <-retry:
+		}
+		done := s.takeDue()
+		slow := time.AfterFunc(freshWait, done)
+		ctx, cancel := context.WithTimeout(alive, listLimit)
+		if catalog, err := s.list(ctx); err == nil {
+			failures, retry = 0, nil
+			publish(catalog)
+		} else {
+			failures++
+			retry = time.After(backoff(failures))
+		}
+		cancel()
+		slow.Stop()
+		done()
+		wire.Sleep(alive, listPause)
+	}
+}
+
+// call returns a tool's raw result.
+func (s *session) call(ctx context.Context, call mounts.Call) (*wire.Message, error) {
+	args := call.Args
+	if trimmed := bytes.TrimSpace(args); len(trimmed) == 0 || string(trimmed) == "null" {
+		args = json.RawMessage("{}") // some servers refuse a call without arguments
+	}
+	request := mcp.CallToolRequest{Header: s.paramHeaders(call.Tool, args)}
+	request.Params.Name, request.Params.Arguments = call.Tool, args
+	var message wire.Message
+	_, err := s.client.CallTool(wire.Keep(ctx, &message), request)
+	if _, unanswered := errors.AsType[*wire.Error](err); err != nil && message.NeedsInput && !unanswered && !isRPCError(err) {
+		err = errors.New("the tool asks for input from a user or a model, which mdcp cannot give; pass it in the arguments if the tool allows")
+	}
+	return &message, err
+}
+
+// paramHeaders mirrors the arguments that a schema marks with x-mcp-header.
+func (s *session) paramHeaders(tool string, args json.RawMessage) http.Header {
+	schema := s.listing.Load().mirrored[tool]
+	if schema == nil || s.kind != kindHTTP || !s.modern() {
+		return nil
+	}
+	header := http.Header{}
+	params := json.RawMessage(`{"arguments":` + string(args) + `}`)
+	for name, value := range mcp.GenerateParamHeaders(&mcp.Tool{RawInputSchema: schema}, params) {
+		header.Set(name, value)
+	}
+	return header
+}
