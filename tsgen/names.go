@@ -26,7 +26,7 @@ type namer struct {
 // nameTypes names the types that need or deserve it, and returns them.
 func nameTypes(signatures []signature) []*typ {
 	n := namer{taken: map[string]int{}}
-	for _, name := range strings.Fields(`Array BigInt Boolean Date Error Failure Function JSON Map Mounts
+	for name := range strings.FieldsSeq(`Array BigInt Boolean Date Error Failure Function JSON Map Mounts
 		Number Object Outcome Partial Promise Record RegExp Required Set String Symbol`) {
 		n.taken[name] = 1
 	}

@@ -79,7 +79,7 @@ func (c *converter) positional(n *schema.Node) []field {
 		params = append(params, param)
 	}
 	required := false
-	for i := len(params) - 1; i >= 0; i-- {
+	for i := range slices.Backward(params) {
 		if p := &params[i]; p.optional && required {
 			p.typ, p.optional = c.union(p.name, p.typ, c.keyword("undefined")), false
 		}

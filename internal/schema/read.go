@@ -108,8 +108,8 @@ func readTypes(n *Node, v *Value) {
 }
 
 func readNumber(n *Node, v *Value) {
-	n.Minimum, n.ExclusiveMinimum = v.Get("minimum").only(Number), v.Get("exclusiveMinimum").only(Number)
-	n.Maximum, n.ExclusiveMaximum = v.Get("maximum").only(Number), v.Get("exclusiveMaximum").only(Number)
+	n.Minimum, n.ExclusiveMinimum = v.Get("minimum").number(), v.Get("exclusiveMinimum").number()
+	n.Maximum, n.ExclusiveMaximum = v.Get("maximum").number(), v.Get("exclusiveMaximum").number()
 	if v.Get("exclusiveMinimum").isTrue() {
 		n.Minimum, n.ExclusiveMinimum = nil, n.Minimum
 	}

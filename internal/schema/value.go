@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -147,9 +148,9 @@ func (v *Value) Get(key string) *Value {
 	if v.byKey != nil {
 		return v.byKey[key]
 	}
-	for i := len(v.Items) - 1; i >= 0; i-- {
-		if v.Items[i].Key == key {
-			return v.Items[i]
+	for _, item := range slices.Backward(v.Items) {
+		if item.Key == key {
+			return item
 		}
 	}
 	return nil
@@ -168,8 +169,8 @@ func (v *Value) IsBig() bool {
 
 func (v *Value) isTrue() bool { return v.Is(Boolean) && v.Text == "true" }
 
-func (v *Value) only(kind Kind) *Value {
-	if v.Is(kind) {
+func (v *Value) number() *Value {
+	if v.Is(Number) {
 		return v
 	}
 	return nil

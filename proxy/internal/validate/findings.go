@@ -1,6 +1,8 @@
 package validate
 
 import (
+	"slices"
+
 	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/mdcp/mdcp/internal/schema"
@@ -33,8 +35,8 @@ func gather(root *verdict) *findings {
 			seen[r] = true
 		}
 		f.add(r)
-		for i := len(r.parts) - 1; i >= 0; i-- {
-			stack = append(stack, r.parts[i])
+		for _, part := range slices.Backward(r.parts) {
+			stack = append(stack, part)
 		}
 	}
 	return f

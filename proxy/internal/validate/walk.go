@@ -97,10 +97,12 @@ func (w *walker) check(n *schema.Node, v *schema.Value) *verdict {
 	}
 	w.nesting++
 	if w.checkOwn(r) {
-		if v.Kind == schema.Object {
+		switch v.Kind {
+		case schema.Object:
 			w.checkObject(r)
-		} else if v.Kind == schema.Array {
+		case schema.Array:
 			w.checkArray(r)
+		default:
 		}
 		w.checkLogic(r)
 	}
