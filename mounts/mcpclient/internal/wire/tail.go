@@ -6,7 +6,12 @@ import (
 	"unicode"
 )
 
-const tailBytes = 4 << 10
+const (
+	tailBytes = 4 << 10
+	lineBytes = 300
+	// wordBytes is the longest word that is never cut in two.
+	wordBytes = 200
+)
 
 // A Tail keeps the end of what is written to it. The zero value is ready.
 type Tail struct {
@@ -28,18 +33,29 @@ func (t *Tail) Write(p []byte) (int, error) {
 func (t *Tail) Lines(n int) []string {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	text := string(t.end)
-	if t.cut {
-		// Part of a line may hold part of a secret, which no redactor would know.
-		_, text, _ = strings.Cut(text, "\n")
-	}
 	var lines []string
-	for line := range strings.Lines(text) {
-		if line = OneLine(line); line != "" {
-			lines = append(lines, Clip(line, 300))
+	for i, line := range strings.Split(string(t.end), "\n") {
+		if line = OneLine(line); i == 0 && t.cut {
+			line = lineEnd(line)
+		}
+		if line != "" {
+			lines = append(lines, Clip(line, lineBytes))
 		}
 	}
 	return lines[max(0, len(lines)-n):]
+}
+
+// lineEnd returns the last words of a line whose start was lost. Its first
+// word may be part of a secret, which no redactor would know.
+func lineEnd(line string) string {
+	end := line[max(0, len(line)-wordBytes):]
+	if _, words, ok := strings.Cut(end, " "); ok {
+		return "…" + words
+	}
+	if len(line) > wordBytes && !strings.Contains(line, " ") {
+		return "…" + strings.ToValidUTF8(end, "")
+	}
+	return ""
 }
 
 // OneLine folds white space and drops what a terminal would act on.
@@ -56,7 +72,7 @@ func Clip(text string, limit int) string {
 		return text
 	}
 	text = text[:limit]
-	if i := strings.LastIndexAny(text, " \n\","); i > 0 {
+	if i := strings.LastIndexAny(text, " \n\","); i > max(0, limit-wordBytes) {
 		text = text[:i]
 	}
 	return strings.ToValidUTF8(text, "") + "…"

@@ -1,0 +1,45 @@
+//go:build corpus
+
+package mcpclient
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/mdcp/mdcp/internal/testenv"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// TestRecordedReplies replays what real servers answered.
+func TestRecordedReplies(t *testing.T) {
+	for _, server := range []string{"haiku", "subgraph", "mirrornode", "debank-dynamic"} {
+		data, err := os.ReadFile(testenv.Corpus(t, "wire", server+".json"))
+		equal(t, err, nil)
+		var recording struct {
+			Calls map[string]struct{ Response json.RawMessage }
+		}
+		equal(t, json.Unmarshal(data, &recording), nil)
+		equal(t, len(recording.Calls) > 0, true)
+		m := mount(t, Config{URL: serve(t, upstream("").HTTP()), TrailingJSON: server == "haiku"})
+		for name, recorded := range recording.Calls {
+			t.Run(server+"/"+name, func(t *testing.T) {
+				var line bytes.Buffer
+				equal(t, json.Compact(&line, recorded.Response), nil)
+				response := line.String()
+				// The upstream writes the request's id wherever it finds ID.
+				got, err := try(t, m, "raw", textArg(`{"id":ID,`+strings.ReplaceAll(response[1:], "ID", `\u0049D`)))
+				if strings.HasPrefix(response, `{"error"`) || strings.Contains(response, `"isError":true`) {
+					fails(t, err, mounts.Upstream)
+					return
+				}
+				equal(t, err, nil)
+				if prose := strings.HasPrefix(got, `"`); !json.Valid([]byte(got)) || prose != strings.Contains(name, "sdl") {
+					t.Errorf("unexpected data: %.200s", got)
+				}
+			})
+		}
+	}
+}
