@@ -1,0 +1,96 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/profiles"
+	"github.com/mdcp/mdcp/proxy"
+)
+
+// app holds what the commands share: the flags, and the proxy made from them.
+type app struct {
+	options profiles.Options
+	// logCalls writes the call log to standard error even if no flag asks for it.
+	logCalls bool
+	// wait bounds how long a command waits for mounts to start.
+	wait time.Duration
+
+	config *profiles.Config
+	proxy  *proxy.Proxy
+}
+
+// action is the body of a command that needs a proxy.
+type action func(ctx context.Context, cmd *cobra.Command, args []string) error
+
+// withProxy loads the config and runs an action against a proxy made from it.
+func (a *app) withProxy(do action) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		a.options.Environ, a.options.Version = os.Environ(), version()
+		if a.config, err = profiles.Load(a.options); err != nil {
+			return badUsage(err)
+		}
+		logger := slog.New(slog.DiscardHandler)
+		if a.logCalls || a.options.LogLevel != "" {
+			sink := newLogSink(cmd.ErrOrStderr())
+			defer sink.flush()
+			logger = newLogger(sink, a.config.LogLevel)
+			slog.SetDefault(logger) // mcp-go writes some lines there
+		}
+		for _, warning := range a.config.Warnings {
+			logger.Warn(warning)
+		}
+		a.proxy, err = proxy.New(proxy.Config{
+			Mounts:   a.config.Mounts,
+			Tools:    a.config.Tools,
+			Limits:   proxy.Limits(a.config.Limits),
+			Policy:   proxy.Policy(a.config.Policy),
+			StateDir: a.config.StateDir,
+			Secrets:  a.config.Secrets,
+			Logger:   logger,
+			Version:  version(),
+		})
+		if err != nil {
+			return badUsage(err)
+		}
+		defer func() {
+			if err := a.proxy.Close(); err != nil {
+				logger.Warn("shutting down", "error", err)
+			}
+		}()
+		return do(cmd.Context(), cmd, args)
+	}
+}
+
+// inspecting completes a command that looks at the mounts once they are up.
+func (a *app) inspecting(cmd *cobra.Command, do action) *cobra.Command {
+	cmd.Flags().DurationVar(&a.wait, "wait", time.Minute, "how long to wait for mounts that are starting")
+	cmd.RunE = a.withProxy(func(ctx context.Context, cmd *cobra.Command, args []string) error {
+		ctx, cancel := context.WithTimeout(ctx, a.wait)
+		defer cancel()
+		return do(ctx, cmd, args)
+	})
+	return cmd
+}
+
+func (a *app) addToolsFlag(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&a.options.Tools, "tools", "", "what clients are offered: code or direct (default $MDCP_TOOLS, else code)")
+	complete := cobra.FixedCompletions([]string{"code", "direct"}, cobra.ShellCompDirectiveNoFileComp)
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("tools", complete))
+}
+
+// emit prints a command's output. Much of it comes from upstreams, so it is
+// stripped of whatever could steer a terminal.
+func emit(cmd *cobra.Command, output string) error {
+	if _, err := fmt.Fprintln(cmd.OutOrStdout(), text.Printable(strings.TrimRight(output, "\n"))); err != nil {
+		return failed(err)
+	}
+	return nil
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	return a.inspecting(&cobra.Command{
+		Use:   "doctor",
+		Short: "Check the config and every mount, and say what to fix",
+		Long:  "Start every mount and report its state, its tools by effect class and, if it is down, why. Exits 1 if anything is down.",
+		Example: `  mdcp doctor
+  mdcp doctor --config mcp.json --wait 10s`,
+		Args: cobra.NoArgs,
+	}, a.doctor)
+}
+
+func (a *app) doctor(ctx context.Context, cmd *cobra.Command, _ []string) error {
+	var out strings.Builder
+	healthy := true
+	fmt.Fprintf(&out, "config: %s\n", cmp.Or(a.config.File, "no file"))
+	for _, warning := range a.config.Warnings {
+		fmt.Fprintf(&out, "  warning: %s\n", warning)
+	}
+	fmt.Fprintf(&out, "store: %s\n", a.config.StateDir)
+	if err := a.proxy.CheckStore(cmd.Context()); err != nil {
+		fmt.Fprintf(&out, "  %v\n", err)
+		healthy = false
+	}
+	report, err := a.proxy.Report(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	for _, mount := range report.Mounts {
+		healthy = healthy && mount.Problem == ""
+		out.WriteString("\n" + strings.Join(diagnosis(mount), "\n  ") + "\n")
+	}
+	if err := emit(cmd, out.String()); err != nil || healthy {
+		return err
+	}
+	return &exitError{status: exitFailed}
+}
+
+// diagnosis returns a mount's headline, then its details.
+func diagnosis(mount proxy.MountReport) []string {
+	if mount.Problem != "" {
+		return append([]string{mount.Name + ": unavailable", strings.ReplaceAll(mount.Problem, "\n", "\n  ")}, mount.Notes...)
+	}
+	lines := []string{fmt.Sprintf("%s: ready, %s", mount.Name, text.Count(len(mount.Tools), "tool"))}
+	for _, effect := range []mounts.Effect{mounts.View, mounts.Local, mounts.Write, mounts.Chain} {
+		var names []string
+		for _, tool := range mount.Tools {
+			if tool.Effect == effect {
+				names = append(names, tool.Name)
+			}
+		}
+		if len(names) > 0 {
+			lines = append(lines, fmt.Sprintf("%d %s: %s", len(names), effect, text.Line(strings.Join(names, ", "), 100)))
+		}
+	}
+	return append(lines, mount.Notes...)
+}
+
+func (a *app) surfaceCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "surface",
+		Short: "Show the mounts, their tool counts and the bytes that a client always loads",
+		Example: `  mdcp surface
+  mdcp surface --tools=direct`,
+		Args: cobra.NoArgs,
+	}
+	a.addToolsFlag(cmd)
+	return a.inspecting(cmd, a.surface)
+}
+
+func (a *app) surface(ctx context.Context, cmd *cobra.Command, _ []string) error {
+	report, err := a.proxy.Report(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	rows := "MOUNT\tTOOLS\tSCHEMA BYTES\n"
+	for _, mount := range report.Mounts {
+		if mount.Problem != "" {
+			rows += mount.Name + "\t-\tunavailable: see mdcp doctor\n"
+			continue
+		}
+		size := 0
+		for _, tool := range mount.Tools {
+			size += len(tool.Name) + len(tool.Description) + len(tool.Input)
+		}
+		rows += fmt.Sprintf("%s\t%d\t%d\n", mount.Name, len(mount.Tools), size)
+	}
+	return emit(cmd, fmt.Sprintf("%s\nAlways loaded: %d bytes in %s and the instructions",
+		table(rows), report.LoadedBytes, text.Count(report.Tools, "MCP tool")))
+}
+
+// table aligns tab-separated rows.
+func table(rows string) string {
+	var out strings.Builder
+	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
+	_, _ = w.Write([]byte(rows)) // a strings.Builder cannot fail
+	_ = w.Flush()
+	return out.String()
+}

@@ -1,0 +1,82 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"github.com/mdcp/mdcp/proxy"
+	"github.com/mdcp/mdcp/sandbox"
+)
+
+func (a *app) executeCommand() *cobra.Command {
+	var file string
+	cmd := &cobra.Command{
+		Use:   "execute [CODE | -f FILE | -]",
+		Short: "Run a program and print its reply",
+		Long:  "Run a JavaScript or TypeScript program against the mounts, and print the JSON reply that a model would get.",
+		Example: `  mdcp execute 'return await state.list()'
+  mdcp execute -f report.ts
+  echo 'return 6 * 7' | mdcp execute -`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.withProxy(func(ctx context.Context, cmd *cobra.Command, args []string) error {
+			code, err := readProgram(cmd.InOrStdin(), args, file)
+			if err != nil {
+				return badUsage(err)
+			}
+			return emitReply(cmd, a.proxy.Execute(ctx, proxy.Request{Code: code}))
+		}),
+	}
+	cmd.Flags().StringVarP(&file, "file", "f", "", "read the program from this `file`")
+	return cmd
+}
+
+func readProgram(stdin io.Reader, args []string, file string) (string, error) {
+	source := stdin
+	switch {
+	case (len(args) == 0) == (file == ""):
+		return "", errors.New("give the program in one way: as an argument, with -f FILE, or as - for standard input")
+	case len(args) == 1 && args[0] != "-":
+		return args[0], nil
+	case file != "" && file != "-":
+		f, err := os.Open(file)
+		if err != nil {
+			return "", err
+		}
+		defer f.Close()
+		source = f
+	}
+	// One byte past the limit is enough for the sandbox to refuse the program.
+	code, err := io.ReadAll(io.LimitReader(source, sandbox.MaxCodeBytes+1))
+	return string(code), err
+}
+
+// emitReply prints a reply, and turns its status into the exit status.
+func emitReply(cmd *cobra.Command, reply proxy.Reply) error {
+	// JSON may hold some control characters unescaped. Escaping keeps the data
+	// whole, where emit would replace them.
+	var escaped strings.Builder
+	for _, r := range reply.Text {
+		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		} else {
+			escaped.WriteRune(r)
+		}
+	}
+	if err := emit(cmd, escaped.String()); err != nil {
+		return err
+	}
+	if len(reply.Media) > 0 {
+		cmd.PrintErrln("mdcp: attachments are sent only to MCP clients; return a piece's .data to print its base64")
+	}
+	if reply.Status != "ok" {
+		return &exitError{status: exitFailed}
+	}
+	return nil
+}

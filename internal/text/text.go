@@ -1,0 +1,56 @@
+// Package text shortens and cleans text that comes from outside.
+package text
+
+import (
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// Ellipsis marks where text was cut.
+const Ellipsis = "…"
+
+// Clip cuts s to at most n bytes, between characters, and marks the cut.
+func Clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	n -= len(Ellipsis)
+	if n < 0 {
+		return ""
+	}
+	for n > 0 && !utf8.RuneStart(s[n]) {
+		n--
+	}
+	return s[:n] + Ellipsis
+}
+
+// Printable replaces the characters that could steer a terminal or reorder
+// what a person reads. Line feeds and tabs stay.
+func Printable(s string) string {
+	return strings.Map(func(r rune) rune {
+		switch {
+		case r == '\n' || r == '\t':
+			return r
+		case r == '\r':
+			return -1
+		case unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r):
+			return unicode.ReplacementChar
+		}
+		return r
+	}, s)
+}
+
+// Line folds s into one printable line of at most n bytes.
+func Line(s string, n int) string {
+	return Clip(Printable(strings.Join(strings.Fields(s), " ")), n)
+}
+
+// Count writes a number with its noun: "1 tool", "2 tools".
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

@@ -1,0 +1,17 @@
+package text
+
+import "testing"
+
+func TestClipCutsBetweenCharacters(t *testing.T) {
+	for n, want := range map[int]string{0: "", 3: "…", 5: "a…", 6: "aé…", 7: "aééé"} {
+		if got := Clip("aééé", n); got != want {
+			t.Errorf("Clip(%d) = %q, want %q", n, got, want)
+		}
+	}
+}
+
+func TestLineCannotSteerATerminal(t *testing.T) {
+	if got, want := Line("a\r\n  b\x1b[2J\u202ec", 99), "a b\ufffd[2J\ufffdc"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

@@ -1,0 +1,91 @@
+package proxy
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/face"
+	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/reply"
+)
+
+// Config describes a proxy. Every zero value stands for a default.
+type Config struct {
+	// Mounts is what programs can call. The state mount is always added.
+	Mounts []mounts.Spec
+	// Tools is the set of MCP tools to offer: "code" (the default) or "direct".
+	Tools  string
+	Limits Limits
+	Policy Policy
+	// StateDir is the folder of the store. Without one nothing can be stored.
+	StateDir string
+	// Secrets are masked wherever they would reach a program, a reply or a log.
+	Secrets []string
+	// Logger gets one line for each call. Nil discards them.
+	Logger *slog.Logger
+	// Version is what the server reports to clients.
+	Version string
+}
+
+// Limits bound one execution.
+type Limits struct {
+	Timeout     time.Duration // 30 s
+	Memory      int64         // bytes of the program's heap: 256 MiB
+	Calls       int           // 100
+	Concurrency int           // calls that one mount gets at a time, over all executions: 10
+	Output      int           // bytes of a reply: 24 KiB
+}
+
+// Policy says what happens to calls that change something outside.
+type Policy struct {
+	Write string // "allow" (the default), "approve" or "deny"
+	Chain string // "approve" (the default) or "deny"
+}
+
+// minMemory is what an empty runtime needs, with some room to work.
+const minMemory = 16 << 20
+
+// complete fills in the defaults and refuses what cannot work.
+func (c Config) complete() (Config, error) {
+	l := &c.Limits
+	l.Timeout = cmp.Or(l.Timeout, 30*time.Second)
+	l.Memory = cmp.Or(l.Memory, 256<<20)
+	l.Calls = cmp.Or(l.Calls, 100)
+	l.Concurrency = cmp.Or(l.Concurrency, 10)
+	l.Output = cmp.Or(l.Output, 24<<10)
+	c.Version = cmp.Or(c.Version, "unknown")
+	if c.Logger == nil {
+		c.Logger = slog.New(slog.DiscardHandler)
+	}
+	return c, cmp.Or(
+		atLeast("limits.timeout", l.Timeout, time.Millisecond, "1ms"),
+		atLeast("limits.memory", l.Memory, minMemory, "16MiB"),
+		atLeast("limits.calls", l.Calls, 1, "1"),
+		atLeast("limits.concurrency", l.Concurrency, 1, "1"),
+		atLeast("limits.output", l.Output, reply.MinLimit, "1KiB"),
+		oneOf("tools", &c.Tools, face.Code, face.Direct),
+		oneOf("policy.write", &c.Policy.Write, gate.Allow, gate.Approve, gate.Deny),
+		oneOf("policy.chain", &c.Policy.Chain, gate.Approve, gate.Deny),
+	)
+}
+
+func atLeast[T cmp.Ordered](key string, value, least T, spelt string) error {
+	if value < least {
+		return fmt.Errorf("%s is %v: set it to at least %s", key, value, spelt)
+	}
+	return nil
+}
+
+// oneOf checks a setting against its choices, the first of which is the default.
+func oneOf[T ~string](key string, value *string, choices ...T) error {
+	*value = cmp.Or(*value, string(choices[0]))
+	if slices.Contains(choices, T(*value)) {
+		return nil
+	}
+	return fmt.Errorf("%s is %q: use one of %s", key, *value, strings.Trim(fmt.Sprint(choices), "[]"))
+}

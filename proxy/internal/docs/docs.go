@@ -1,0 +1,102 @@
+// Package docs writes what a model reads about the mounts: the description of
+// execute, search results, guides and TypeScript declarations.
+package docs
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/proxy/internal/search"
+	"github.com/mdcp/mdcp/sandbox"
+	"github.com/mdcp/mdcp/tsgen"
+)
+
+// Docs answers from snapshots of the mounts, so its caller decides how long to
+// wait for those that are starting. It is safe for concurrent use.
+type Docs struct {
+	// Gate has the registry, the policy and the limits that the docs describe.
+	Gate   *gate.Gate
+	Limits sandbox.Limits
+	// Output bounds the bytes of a search result or a guide.
+	Output int
+
+	mu     sync.Mutex
+	corpus *corpus
+}
+
+// A corpus is the search index of one set of listings.
+type corpus struct {
+	listings []*registry.Listing
+	tools    []*registry.Tool
+	index    *search.Index
+}
+
+// corpusOf returns the index of the snapshots, built again only after a change.
+func (d *Docs) corpusOf(snapshots []registry.Snapshot) *corpus {
+	c := &corpus{}
+	for _, s := range snapshots {
+		if s.Err == nil {
+			c.listings = append(c.listings, s.Listing)
+		}
+	}
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.corpus != nil && slices.Equal(d.corpus.listings, c.listings) {
+		return d.corpus
+	}
+	var entries []search.Doc
+	for _, listing := range c.listings {
+		for _, tool := range listing.Tools {
+			params, about := search.SchemaText(tool.Input)
+			fields, _ := search.SchemaText(tool.Output)
+			entries = append(entries, search.Doc{
+				Mount: tool.Mount.Name, Name: tool.Printed, Description: tool.Description, Params: params + " " + about, Fields: fields,
+			})
+			c.tools = append(c.tools, tool)
+		}
+	}
+	c.index = search.New(entries)
+	d.corpus = c
+	return c
+}
+
+// Types returns a .d.ts for the mounts that are up, and the sandbox's globals.
+func (d *Docs) Types(snapshots []registry.Snapshot) string {
+	var funcs []tsgen.Func
+	for _, s := range snapshots {
+		if s.Err == nil {
+			funcs = append(funcs, registry.Funcs(s.Listing.Tools)...)
+		}
+	}
+	return d.Gate.Redactor.String(tsgen.Declarations(funcs) + "\n" + sandbox.Declarations())
+}
+
+// finish makes a text fit to send.
+func (d *Docs) finish(s string) string {
+	return text.Clip(d.Gate.Redactor.String(strings.TrimSpace(s)), d.Output)
+}
+
+// status says in one line what a mount is for, or why it is of no use now.
+func status(s registry.Snapshot) string {
+	switch {
+	case s.Starting():
+		return s.Mount.Name + ": still starting; search again shortly"
+	case s.Err != nil:
+		return s.Mount.Name + ": unavailable: " + text.Line(s.Err.Error(), 300)
+	}
+	line := fmt.Sprintf("%s (%s)", s.Mount.Name, text.Count(len(s.Listing.Tools), "tool"))
+	if summary := s.Listing.Catalog.Summary; summary != "" {
+		line += ": " + text.Line(summary, 80)
+	}
+	return line
+}
+
+// signatures lists a mount's tools, one on each line.
+func signatures(listing *registry.Listing) string {
+	return strings.TrimSpace(tsgen.Lines(registry.Funcs(listing.Tools)))
+}

@@ -1,0 +1,114 @@
+package docs
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/tsgen"
+)
+
+const (
+	defaultHits = 5
+	maxHits     = 50
+	// maxHitDoc is where a hit's description is cut. Searching for the tool's
+	// full name gives all of it.
+	maxHitDoc = 400
+	// notesBytes is the room kept for the lines that follow the hits.
+	notesBytes = 600
+)
+
+// Search answers search_docs. A mount's name lists that mount, a tool's full
+// name documents that tool, an empty query names the mounts, and anything else
+// is ranked. A limit below 1 means the default.
+func (d *Docs) Search(snapshots []registry.Snapshot, query string, limit int) string {
+	query = strings.TrimSpace(query)
+	if query == "" || query == "*" {
+		return d.finish(overview(snapshots))
+	}
+	mount, tool, _ := d.Gate.Registry.Split(strings.TrimPrefix(query, "tools."), ".")
+	named := d.Gate.Registry.Mount(query)
+	for _, s := range snapshots {
+		if s.Mount == named {
+			return d.finish(d.list(s))
+		}
+		if s.Mount == mount && s.Err == nil {
+			if found := s.Listing.Find(tool); found != nil && !found.Withheld {
+				return d.finish(tsgen.Documented([]tsgen.Func{found.Func()}, 0))
+			}
+		}
+	}
+	if limit < 1 {
+		limit = defaultHits
+	}
+	return d.finish(d.rank(snapshots, query, min(limit, maxHits)))
+}
+
+func (d *Docs) rank(snapshots []registry.Snapshot, query string, limit int) string {
+	c := d.corpusOf(snapshots)
+	var funcs []tsgen.Func
+	for _, hit := range c.index.Search(query, limit) {
+		funcs = append(funcs, c.tools[hit.Doc].Func())
+	}
+	if len(funcs) == 0 {
+		return fmt.Sprintf("No tool matches %q. Try other words, or a mount's name to list its tools.\n%s", text.Clip(query, 100), overview(snapshots))
+	}
+	out, shown := d.fit(funcs, func(some []tsgen.Func) string { return tsgen.Documented(some, maxHitDoc) })
+	if shown < len(funcs) {
+		out += fmt.Sprintf("\n// %d more did not fit: narrow the query.", len(funcs)-shown)
+	}
+	var starting, down []string
+	for _, s := range snapshots {
+		if s.Starting() {
+			starting = append(starting, s.Mount.Name)
+		} else if s.Err != nil {
+			down = append(down, s.Mount.Name)
+		}
+	}
+	if len(starting) > 0 {
+		out += "\n// Still starting, so not searched: " + strings.Join(starting, ", ")
+	}
+	if len(down) > 0 {
+		out += "\n// Unavailable (search for the name to see why): " + strings.Join(down, ", ")
+	}
+	return out
+}
+
+// list gives one mount's signatures, with return types if there is room for them.
+func (d *Docs) list(s registry.Snapshot) string {
+	if s.Err != nil {
+		return status(s)
+	}
+	header := fmt.Sprintf("// %s. Search for a tool's full name to get its docs.\n", status(s))
+	funcs := registry.Funcs(s.Listing.Tools)
+	if whole := tsgen.Lines(funcs); len(whole) <= d.Output/4 {
+		return header + whole
+	}
+	for i := range funcs {
+		funcs[i].Output = nil
+	}
+	out, shown := d.fit(funcs, tsgen.Lines)
+	if shown < len(funcs) {
+		out += fmt.Sprintf("\n// %d more did not fit: search by topic.", len(funcs)-shown)
+	}
+	return header + out
+}
+
+// fit prints as many of the leading funcs as the output limit allows, and at least one.
+func (d *Docs) fit(funcs []tsgen.Func, render func([]tsgen.Func) string) (out string, shown int) {
+	room := d.Output - notesBytes
+	for shown = len(funcs); ; shown = max(1, min(shown-1, shown*room/len(out))) {
+		if out = render(funcs[:shown]); len(out) <= room || shown <= 1 {
+			return text.Clip(strings.TrimSpace(out), room), shown
+		}
+	}
+}
+
+func overview(snapshots []registry.Snapshot) string {
+	lines := make([]string, len(snapshots))
+	for i, s := range snapshots {
+		lines[i] = status(s)
+	}
+	return strings.Join(lines, "\n")
+}

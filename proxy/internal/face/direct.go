@@ -1,0 +1,131 @@
+package face
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/proxy/internal/reply"
+)
+
+const (
+	// directListWait is how long tools/list waits for mounts in direct mode.
+	// Some clients list only once, and would never see a late mount's tools.
+	directListWait  = 10 * time.Second
+	directSeparator = "__"
+	// maxToolName and maxToolDescription are what clients and model providers accept.
+	maxToolName        = 64
+	maxToolDescription = 2048
+)
+
+func (f *Face) directTools(snapshots []registry.Snapshot) []mcp.Tool {
+	redactor := f.Engine.Gate.Redactor
+	tools := []mcp.Tool{}
+	for _, s := range snapshots {
+		if s.Err != nil {
+			continue
+		}
+		for _, tool := range s.Listing.Tools {
+			tools = append(tools, mcp.Tool{
+				Name:           directName(s.Listing, tool),
+				Description:    text.Clip(redactor.String(tool.Description), maxToolDescription),
+				RawInputSchema: redactor.JSON(objectSchema(tool.Input)),
+				Annotations:    mcp.ToolAnnotation{ReadOnlyHint: new(tool.Effect == mounts.View)},
+			})
+		}
+	}
+	return tools
+}
+
+// directName returns mount__tool in the characters and length that providers
+// accept. A name that would no longer lead back to its tool ends in a hash.
+func directName(listing *registry.Listing, tool *registry.Tool) string {
+	safe := func(name string) string {
+		return strings.Map(func(r rune) rune {
+			if r > 'z' || r == '.' || r == '$' {
+				return '_'
+			}
+			return r
+		}, name)
+	}
+	mount, own := safe(tool.Mount.Name), safe(tool.Printed)
+	name := mount + directSeparator + own
+	if len(name) <= maxToolName && mount == tool.Mount.Name && listing.Find(own) == tool {
+		return name
+	}
+	sum := sha256.Sum256([]byte(tool.FullName()))
+	return name[:min(len(name), maxToolName-9)] + "_" + hex.EncodeToString(sum[:4])
+}
+
+// objectSchema gives a schema the root that MCP requires. Clients refuse a
+// whole tool list over one schema that lacks it.
+func objectSchema(schema json.RawMessage) json.RawMessage {
+	root := new(rawjson.Object).Add("type", []byte(`"object"`))
+	for name, value := range rawjson.Members(schema) {
+		kind := rawjson.Kind(value)
+		if name == "type" || (name == "properties" && kind != jsontext.KindBeginObject) || (name == "required" && kind != jsontext.KindBeginArray) {
+			continue
+		}
+		root.Add(name, value)
+	}
+	return root.JSON()
+}
+
+// routeDirect sends every call to one handler. Registering each tool instead
+// would answer "not found" for a mount that is starting or down, where the gate
+// waits for it or says what is wrong.
+func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
+	const route = "direct"
+	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
+		request.Params.Name, request.Params.Arguments = route, request.Params.Name // handlers read RawArguments
+	})
+	s.AddTool(mcp.Tool{Name: route}, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		name, _ := request.Params.Arguments.(string)
+		return f.answer(ctx, text.Clip(name, 200), request, func(ctx context.Context, args json.RawMessage) reply.Rendered {
+			mount, tool, err := f.findDirect(ctx, name)
+			if err != nil {
+				return reply.Failed(err.Error())
+			}
+			return f.Engine.Invoke(ctx, LocalOwner, mount, tool, args).RenderBare(f.Engine.Output)
+		}), nil
+	})
+}
+
+func (f *Face) findDirect(ctx context.Context, name string) (*registry.Mount, string, error) {
+	if len(name) > 9 && name[len(name)-9] == '_' { // may end in a hash
+		for _, s := range f.snapshot(ctx, 0) {
+			if s.Err != nil {
+				continue
+			}
+			for _, tool := range s.Listing.Tools {
+				if directName(s.Listing, tool) == name {
+					return s.Mount, tool.Printed, nil
+				}
+			}
+		}
+	}
+	return f.registry().Split(name, directSeparator)
+}
+
+// announceChanges tells clients to list the tools again when a mount changes.
+func (f *Face) announceChanges(ctx context.Context, s *server.MCPServer) {
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-f.registry().Changed():
+			s.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
+		}
+	}
+}

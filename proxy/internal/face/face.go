@@ -1,0 +1,146 @@
+// Package face is what an MCP client sees: the tools of each mode, over mcp-go.
+package face
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mdcp/mdcp/proxy/internal/docs"
+	"github.com/mdcp/mdcp/proxy/internal/engine"
+	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/proxy/internal/reply"
+)
+
+// A Mode is a set of tools that clients are offered.
+type Mode string
+
+// The modes.
+const (
+	Code   Mode = "code"
+	Direct Mode = "direct"
+)
+
+// LocalOwner owns what is stored over stdio and from the command line.
+const LocalOwner = "local"
+
+// A Face serves one mode. Every field must be set.
+type Face struct {
+	Mode    Mode
+	Version string
+	Engine  *engine.Engine
+	Docs    *docs.Docs
+}
+
+func (f *Face) registry() *registry.Registry { return f.Engine.Gate.Registry }
+
+// Instructions returns the server's instructions.
+func (f *Face) Instructions() string {
+	if f.Mode == Direct {
+		return ""
+	}
+	return "Many servers' tools are mounted here. Find them with search_docs, then do the whole job in one execute."
+}
+
+// Tools returns the tool list for the mounts in the given state.
+func (f *Face) Tools(snapshots []registry.Snapshot) []mcp.Tool {
+	if f.Mode == Direct {
+		return f.directTools(snapshots)
+	}
+	var tools []mcp.Tool
+	for _, own := range f.ownTools() {
+		if own.Name == executeName {
+			own.Description = f.Docs.Describe(snapshots)
+		}
+		tools = append(tools, own.Tool)
+	}
+	return tools
+}
+
+// snapshot returns the mounts' state after waiting at most so long for them.
+func (f *Face) snapshot(ctx context.Context, wait time.Duration) []registry.Snapshot {
+	ctx, cancel := context.WithTimeout(ctx, wait)
+	defer cancel()
+	return f.registry().Snapshot(ctx)
+}
+
+// newServer builds the MCP server. Its tool list is computed for each request,
+// since mounts come up and change long after the handshake.
+func (f *Face) newServer() *server.MCPServer {
+	hooks := &server.Hooks{}
+	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+		var wait time.Duration
+		if f.Mode == Direct {
+			wait = directListWait
+		}
+		result.Tools = f.Tools(f.snapshot(ctx, wait))
+	})
+	s := server.NewMCPServer("mdcp", f.Version,
+		server.WithInstructions(f.Instructions()),
+		// In code mode a new description is not worth a client's prompt cache.
+		server.WithToolCapabilities(f.Mode == Direct),
+		server.WithRecovery(),
+		server.WithHooks(hooks))
+	if f.Mode == Direct {
+		f.routeDirect(s, hooks)
+		return s
+	}
+	for _, own := range f.ownTools() {
+		s.AddTool(own.Tool, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			return f.answer(ctx, own.Name, request, own.handle), nil
+		})
+	}
+	return s
+}
+
+// A handler answers one MCP tool call, given its raw arguments.
+type handler func(ctx context.Context, args json.RawMessage) reply.Rendered
+
+// answer runs a handler, logs the call and turns its reply into content blocks.
+// It sets no structuredContent: some clients drop the content beside it.
+func (f *Face) answer(ctx context.Context, name string, request mcp.CallToolRequest, handle handler) *mcp.CallToolResult {
+	started, args := time.Now(), request.Params.RawArguments
+	if len(args) == 0 || string(args) == "null" {
+		args = json.RawMessage("{}")
+	}
+	r := handle(ctx, args)
+	f.Engine.Gate.Log(ctx, gate.Record{
+		Tool: name, Status: string(r.Status), Started: started, ArgsBytes: len(args), ResultBytes: len(r.Text), Boundary: true,
+	})
+	result := &mcp.CallToolResult{IsError: r.Status == reply.Error, Content: []mcp.Content{mcp.NewTextContent(cmp.Or(r.Text, "(empty)"))}}
+	for _, media := range r.Media {
+		if media.Type == "audio" {
+			result.Content = append(result.Content, mcp.NewAudioContent(media.Data, media.MIMEType))
+		} else {
+			result.Content = append(result.Content, mcp.NewImageContent(media.Data, media.MIMEType))
+		}
+	}
+	return result
+}
+
+// ServeStdio serves one client until in ends or ctx does.
+func (f *Face) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	s := f.newServer()
+	if f.Mode == Direct {
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		go f.announceChanges(ctx, s)
+	}
+	stdio := server.NewStdioServer(s)
+	// The defaults run five calls at a time, and stop reading cancellations once
+	// a hundred are queued. These are the largest values that mcp-go takes.
+	server.WithWorkerPoolSize(100)(stdio)
+	server.WithQueueSize(10000)(stdio)
+	stdio.SetErrorLogger(slog.NewLogLogger(f.Engine.Gate.Logger.Handler(), slog.LevelError))
+	if err := stdio.Listen(ctx, in, out); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}

@@ -1,0 +1,175 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/sourcegraph/conc/panics"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/tsgen"
+)
+
+// maxSignatureBytes bounds the signature quoted in an error.
+const maxSignatureBytes = 1200
+
+// A call is one call on its way through the gate.
+type call struct {
+	run   *Run
+	mount *registry.Mount
+	name  string // as written, without the mount's
+	args  []json.RawMessage
+
+	turn    <-chan struct{} // closed when the call before it is under way; nil if there is none
+	release func()          // lets the call after it go
+
+	tool *registry.Tool // once looked up
+}
+
+func (c *call) do(ctx context.Context) Outcome {
+	defer c.release()
+	if c.turn != nil {
+		<-c.turn
+	}
+	ctx, cancel := leaveTime(ctx)
+	defer cancel()
+
+	var result mounts.Result
+	var err error
+	if recovered := panics.Try(func() { result, err = c.pass(ctx) }); recovered != nil {
+		err = mounts.Failf(mounts.Upstream, "mount %s crashed on this call, which is a bug in it: %v", c.mount.Name, recovered.Value)
+	}
+	name := c.mount.Name + "." + c.name
+	if c.tool != nil {
+		name = c.tool.FullName()
+	}
+	return c.run.gate.outcome(name, result, err)
+}
+
+// leaveTime ends a call a little before its execution, so that a hung upstream
+// becomes a failure value while the program can still return what it has.
+func leaveTime(ctx context.Context) (context.Context, context.CancelFunc) {
+	deadline, ok := ctx.Deadline()
+	if !ok {
+		return context.WithCancel(ctx)
+	}
+	return context.WithDeadline(ctx, deadline.Add(-min(time.Until(deadline)/5, 3*time.Second)))
+}
+
+func (c *call) pass(ctx context.Context) (mounts.Result, error) {
+	if err := c.lookUp(ctx); err != nil {
+		return mounts.Result{}, err
+	}
+	if err := c.checkPolicy(); err != nil {
+		return mounts.Result{}, err
+	}
+	args, hints, err := c.validate()
+	if err != nil {
+		return mounts.Result{}, c.invalid(err)
+	}
+	result, err := c.send(ctx, args)
+	if mistaken, ok := errors.AsType[*mounts.ArgumentError](err); ok {
+		return mounts.Result{}, c.invalid(mistaken)
+	}
+	for i, hint := range hints {
+		hints[i] = c.tool.FullName() + ": " + hint
+	}
+	result.Hints = append(hints, result.Hints...)
+	return result, err
+}
+
+func (c *call) lookUp(ctx context.Context) error {
+	listing, err := c.mount.Listing(ctx)
+	if errors.Is(err, mounts.ErrStarting) {
+		return mounts.Failf(mounts.Unavailable, "%s is still starting. Try again in a few seconds", c.mount.Name)
+	}
+	if err != nil {
+		return err
+	}
+	if c.tool = listing.Find(c.name); c.tool == nil {
+		return mistakef(unknownTool, "%v", listing.Unknown(c.name))
+	}
+	return nil
+}
+
+func (c *call) checkPolicy() error {
+	name, effect := c.tool.FullName(), c.tool.Effect
+	if c.tool.Withheld {
+		return mistakef(denied, "%s is denied by mounts.%s.tools in the config. Use another tool, or ask the user to allow it", name, c.mount.Spec.Name)
+	}
+	switch c.run.gate.Policy.Rule(effect) {
+	case Allow:
+		return nil
+	case Approve:
+		return mistakef(denied, "%s was not called: %s tools need an approved plan, which this version of mdcp cannot make. "+
+			"Tell the user; if the class is wrong, they can correct it in mounts.%s.effects", name, effect, c.mount.Spec.Name)
+	default:
+		return mistakef(denied, "%s was not called: policy.%s is deny. Use view tools, or ask the user to change the policy", name, effect)
+	}
+}
+
+func (c *call) validate() (args json.RawMessage, hints []string, err error) {
+	args = json.RawMessage("{}")
+	if len(c.args) > 0 && len(c.args[0]) > 0 && rawjson.Kind(c.args[0]) != jsontext.KindNull {
+		args = c.args[0]
+	}
+	if len(c.args) > 1 || rawjson.Kind(args) != jsontext.KindBeginObject {
+		return nil, nil, errors.New("pass one object of named arguments")
+	}
+	return c.tool.Validator().Check(args)
+}
+
+func (c *call) invalid(cause error) error {
+	signature := strings.TrimSpace(tsgen.Lines([]tsgen.Func{{Name: c.tool.FullName(), Input: c.tool.Input}}))
+	return mistakef(invalidArguments, "invalid arguments for %s: %s. Signature: %s",
+		c.tool.FullName(), strings.TrimSuffix(cause.Error(), "."), text.Clip(signature, maxSignatureBytes))
+}
+
+// send waits for one of the mount's slots and makes the call.
+func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, error) {
+	g, spec := c.run.gate, c.mount.Spec
+	if err := g.slots[c.mount].Acquire(ctx, 1); errors.Is(err, context.DeadlineExceeded) {
+		return mounts.Result{}, mounts.Failf(mounts.Timeout,
+			"not sent: time ran out behind other calls to %s (limits.concurrency is %d). Make fewer calls", c.mount.Name, g.Concurrency)
+	} else if err != nil {
+		return mounts.Result{}, err
+	}
+	defer g.slots[c.mount].Release(1)
+	if c.mount.Spec.Name != g.Ordered {
+		c.release()
+	}
+
+	limited, limit := ctx, "limits.timeout"
+	if spec.Timeout > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, spec.Timeout)
+		defer cancel()
+	}
+	result, err := spec.Mount.Call(limited, mounts.Call{Tool: c.tool.Name, Args: args, Effect: c.tool.Effect, Scope: c.run.Scope})
+	switch {
+	case err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
+		if ctx.Err() == nil {
+			limit = fmt.Sprintf("%s (mounts.%s.timeout)", spec.Timeout, spec.Name)
+		}
+		return mounts.Result{}, c.timedOut(limit)
+	case len(result.Data) > mounts.MaxResultBytes:
+		return mounts.Result{}, mounts.Failf(mounts.TooLarge, "the result is over %d MiB. Ask for less of it", mounts.MaxResultBytes>>20)
+	}
+	return result, err
+}
+
+func (c *call) timedOut(limit string) error {
+	advice := "Ask for less, or try again"
+	if c.tool.Effect != mounts.View {
+		advice = "It may still have taken effect: check before you repeat it"
+	}
+	return mounts.Failf(mounts.Timeout, "no answer within %s. %s", limit, advice)
+}

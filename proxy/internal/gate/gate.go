@@ -1,0 +1,91 @@
+// Package gate is the one way to a mount. Every call, from a program, a direct
+// tool or the command line, is looked up, validated, held to the policy and the
+// budget, sent, redacted and logged here.
+package gate
+
+import (
+	"context"
+	"log/slog"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/redact"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+)
+
+// A Rule says what happens to the calls of one effect class.
+type Rule string
+
+// The rules of a policy.
+const (
+	Allow   Rule = "allow"
+	Approve Rule = "approve"
+	Deny    Rule = "deny"
+)
+
+// Policy gives the rules for the classes that change something outside.
+type Policy struct{ Write, Chain Rule }
+
+// Rule returns the rule for a class.
+func (p Policy) Rule(effect mounts.Effect) Rule {
+	switch effect {
+	case mounts.Write:
+		return p.Write
+	case mounts.Chain:
+		return p.Chain
+	default:
+		return Allow
+	}
+}
+
+// Config is what a gate enforces. Every field must be set.
+type Config struct {
+	Registry *registry.Registry
+	Policy   Policy
+	// Calls is the budget of one execution.
+	Calls int
+	// Concurrency is how many calls one mount gets at a time, over all executions.
+	Concurrency int
+	// Ordered names a mount whose calls run one after another within an execution,
+	// so that a read sees an earlier write that was not awaited.
+	Ordered  string
+	Redactor *redact.Redactor
+	Logger   *slog.Logger
+}
+
+// A Gate admits calls. It is safe for concurrent use.
+type Gate struct {
+	Config
+	slots map[*registry.Mount]*semaphore.Weighted
+}
+
+// New returns a gate in front of the registry's mounts.
+func New(config Config) *Gate {
+	g := &Gate{Config: config, slots: map[*registry.Mount]*semaphore.Weighted{}}
+	for _, m := range config.Registry.Mounts() {
+		g.slots[m] = semaphore.NewWeighted(int64(config.Concurrency))
+	}
+	return g
+}
+
+// A Record is the log line of one call. It never holds arguments or results.
+type Record struct {
+	Tool, Status           string
+	Started                time.Time
+	ArgsBytes, ResultBytes int
+	// Boundary says whether the result crossed to the model.
+	Boundary bool
+}
+
+// Log writes a call's line.
+func (g *Gate) Log(ctx context.Context, r Record) {
+	g.Logger.LogAttrs(ctx, slog.LevelInfo, "call",
+		slog.String("tool", g.Redactor.String(r.Tool)),
+		slog.String("status", r.Status),
+		slog.Float64("duration_ms", float64(time.Since(r.Started).Microseconds())/1000),
+		slog.Int("args_bytes", r.ArgsBytes),
+		slog.Int("result_bytes", r.ResultBytes),
+		slog.Bool("boundary", r.Boundary))
+}

@@ -1,0 +1,85 @@
+package gate
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// The codes of a caller's mistakes. A program has these thrown at it, where it
+// gets the codes of [mounts.Failure] as values.
+const (
+	unknownTool      = "unknown_tool"
+	invalidArguments = "invalid_arguments"
+	denied           = "denied"
+	budgetSpent      = "budget"
+)
+
+// maxErrorBytes bounds the message of one call.
+const maxErrorBytes = 3000
+
+// An Outcome is how one call ended.
+type Outcome struct {
+	// Tool is the printed name, or the name as written if it is unknown.
+	Tool   string
+	Result mounts.Result
+	// Code and Error are empty on success.
+	Code, Error string
+	// Mistake is set when the caller is at fault, not the upstream.
+	Mistake bool
+}
+
+// Status is the call's status in the log.
+func (o Outcome) Status() string {
+	if o.Code == "" {
+		return "ok"
+	}
+	return o.Code
+}
+
+// FailureValue returns the value by which a program learns of a failure.
+func (o Outcome) FailureValue() json.RawMessage {
+	return new(rawjson.Object).
+		Add("ok", []byte("false")).
+		Add("error", rawjson.Quote(o.Error)).
+		Add("code", rawjson.Quote(o.Code)).
+		Add("tool", rawjson.Quote(o.Tool)).JSON()
+}
+
+// A mistake is an error of the caller's.
+type mistake struct{ code, message string }
+
+func (m *mistake) Error() string { return m.message }
+
+func mistakef(code, format string, args ...any) error {
+	return &mistake{code, fmt.Sprintf(format, args...)}
+}
+
+// outcome classes a call's error and takes the secrets out of all it brought.
+func (g *Gate) outcome(tool string, result mounts.Result, err error) Outcome {
+	o := Outcome{Tool: text.Clip(g.Redactor.String(tool), 200)}
+	if err == nil {
+		o.Result = mounts.Result{Data: g.Redactor.JSON(result.Data), Media: result.Media}
+		if len(o.Result.Data) == 0 {
+			o.Result.Data = json.RawMessage("null")
+		}
+		for _, hint := range result.Hints {
+			o.Result.Hints = append(o.Result.Hints, g.Redactor.String(hint))
+		}
+		return o
+	}
+	o.Code, o.Error = string(mounts.Upstream), text.Clip(g.Redactor.String(err.Error()), maxErrorBytes)
+	if m, ok := errors.AsType[*mistake](err); ok {
+		o.Code, o.Mistake = m.code, true
+	} else if failure, ok := errors.AsType[*mounts.Failure](err); ok && failure.Code != "" {
+		o.Code = string(failure.Code)
+	} else if errors.Is(err, context.Canceled) {
+		o.Code = "cancelled"
+	}
+	return o
+}

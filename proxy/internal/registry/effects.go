@@ -1,0 +1,98 @@
+package registry
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// effects lists the classes from the weakest to the strongest.
+var effects = [...]mounts.Effect{mounts.View, mounts.Local, mounts.Write, mounts.Chain}
+
+// classify settles a tool's class: the operator's word, else the mount's, else
+// what the name suggests.
+func (t *Tool) classify() mounts.Effect {
+	overrides := t.Mount.Spec.Effects
+	if effect := cmp.Or(overrides[t.Name], overrides[t.Printed]); effect != "" {
+		return effect
+	}
+	var effect mounts.Effect
+	longest := -1
+	for pattern, class := range overrides {
+		stronger := slices.Index(effects[:], class) > slices.Index(effects[:], effect)
+		if t.matches(pattern) && (len(pattern) > longest || (len(pattern) == longest && stronger)) {
+			effect, longest = class, len(pattern)
+		}
+	}
+	switch {
+	case effect != "":
+		return effect
+	case slices.Contains(effects[:], t.Effect):
+		return t.Effect
+	case movesFunds(t.Name) || movesFunds(t.Printed):
+		return mounts.Chain
+	}
+	return mounts.Write
+}
+
+// Words by which a name tells what a tool does. Each list starts and ends with a space.
+const (
+	readWords = " get list search read fetch find query describe check verify decode parse explain estimate simulate preview " +
+		"prepare build quote history status info price receipt rate rates "
+	// fundVerbs move funds whatever follows them.
+	fundVerbs = " withdraw stake unstake borrow repay payout airdrop "
+	// dualVerbs move funds when they stand last or beside a word for money.
+	dualVerbs = " transfer swap bridge deposit mint pay trade "
+	// sendVerbs move funds only beside a word for money.
+	sendVerbs  = " send broadcast submit execute approve burn buy sell wrap unwrap claim supply "
+	moneyWords = " transaction transactions tx txs txn funds money payment payments crypto coin coins token tokens asset assets native " +
+		"nft erc20 erc721 erc1155 spl eth ether weth btc bitcoin sol hbar usdc usdt swap trade transfer userop operation calls allowance spending "
+)
+
+func among(list, word string) bool { return strings.Contains(list, " "+word+" ") }
+
+// movesFunds reports whether a name says that its tool signs or sends funds.
+// It leans to yes: a wrong yes costs one line of config, a wrong no costs money.
+func movesFunds(name string) bool {
+	words := splitWords(name)
+	if i := slices.Index(words, "and"); i >= 0 {
+		return movesFunds(strings.Join(words[:i], " ")) || movesFunds(strings.Join(words[i+1:], " "))
+	}
+	if len(words) > 0 && among(readWords, words[len(words)-1]) && !slices.ContainsFunc(words, func(w string) bool { return among(" sign execute submit ", w) }) {
+		return false
+	}
+	for i, word := range words {
+		next := ""
+		if i+1 < len(words) {
+			next = words[i+1]
+		}
+		money := slices.ContainsFunc(words, func(w string) bool { return w != word && among(moneyWords, w) })
+		switch {
+		case among(readWords, word):
+			return false
+		case word == "sign" && !among(" in up out on off ", next),
+			word == "write" && next == "contract",
+			among(fundVerbs, word),
+			among(dualVerbs, word) && (next == "" || money),
+			among(sendVerbs, word) && money:
+			return true
+		}
+	}
+	return false
+}
+
+// splitWords splits an identifier at separators and at rising case.
+func splitWords(name string) []string {
+	var spaced strings.Builder
+	runes := []rune(name)
+	for i, r := range runes {
+		if i > 0 && unicode.IsUpper(r) && (!unicode.IsUpper(runes[i-1]) || (i+1 < len(runes) && unicode.IsLower(runes[i+1]))) {
+			spaced.WriteByte(' ')
+		}
+		spaced.WriteRune(unicode.ToLower(r))
+	}
+	return strings.FieldsFunc(spaced.String(), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+}

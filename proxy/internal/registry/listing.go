@@ -1,0 +1,169 @@
+package registry
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/mdcp/mdcp/internal/near"
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/validate"
+	"github.com/mdcp/mdcp/tsgen"
+)
+
+// A Listing is a catalog as programs see it. It never changes.
+type Listing struct {
+	Catalog *mounts.Catalog
+	// Tools holds the tools on offer, in the catalog's order.
+	Tools []*Tool
+
+	mount  *Mount
+	byName map[string]*Tool   // exact and printed names, withheld tools included
+	byFold map[string][]*Tool // the same without case and separators
+}
+
+// A Tool is a mount's tool with its printed name and its final effect class.
+type Tool struct {
+	mounts.Tool
+	Mount *Mount
+	// Printed is the name that programs use, without the mount's.
+	Printed string
+	// Withheld is set when the operator's allow and deny lists exclude the tool.
+	Withheld bool
+	// Validator compiles the input schema on first use.
+	Validator func() *validate.Schema
+}
+
+// FullName returns the printed name with the mount's.
+func (t *Tool) FullName() string { return t.Mount.Name + "." + t.Printed }
+
+// Func describes the tool to the TypeScript generator.
+func (t *Tool) Func() tsgen.Func {
+	return tsgen.Func{Name: t.FullName(), Doc: t.Description, Note: string(t.Effect), Input: t.Input, Output: t.Output}
+}
+
+// Funcs describes tools to the TypeScript generator.
+func Funcs(tools []*Tool) []tsgen.Func {
+	funcs := make([]tsgen.Func, len(tools))
+	for i, tool := range tools {
+		funcs[i] = tool.Func()
+	}
+	return funcs
+}
+
+func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
+	l := &Listing{Catalog: catalog, mount: m, byName: map[string]*Tool{}, byFold: map[string][]*Tool{}}
+	var all []*Tool
+	var exact []string
+	for _, source := range catalog.Tools {
+		if l.byName[source.Name] == nil {
+			tool := &Tool{Tool: source, Mount: m}
+			tool.Validator = sync.OnceValue(func() *validate.Schema { return validate.Compile(tool.Input) })
+			l.byName[tool.Name] = tool
+			all, exact = append(all, tool), append(exact, tool.Name)
+		}
+	}
+	for i, printed := range toolNames(m.Name, exact) {
+		tool := all[i]
+		tool.Printed = printed
+		tool.Effect = tool.classify()
+		tool.Withheld = tool.matchesAny(m.Spec.Deny) || (m.Spec.Allow != nil && !tool.matchesAny(m.Spec.Allow))
+		l.byName[printed] = tool
+		for folded := range map[string]bool{near.Fold(tool.Name): true, near.Fold(printed): true} {
+			l.byFold[folded] = append(l.byFold[folded], tool)
+		}
+		if !tool.Withheld {
+			l.Tools = append(l.Tools, tool)
+		}
+	}
+	return l
+}
+
+// Find looks a tool up by its printed or exact name, or by another spelling
+// that only one tool matches. The tool may be a withheld one.
+func (l *Listing) Find(name string) *Tool {
+	if tool := l.byName[name]; tool != nil {
+		return tool
+	}
+	if folded := near.Fold(name); folded != "" && len(l.byFold[folded]) == 1 {
+		return l.byFold[folded][0]
+	}
+	return nil
+}
+
+// Names returns the printed names of the tools on offer.
+func (l *Listing) Names() []string {
+	names := make([]string, len(l.Tools))
+	for i, tool := range l.Tools {
+		names[i] = tool.Printed
+	}
+	return names
+}
+
+// Unknown is the error for a name that Find does not know.
+func (l *Listing) Unknown(name string) error {
+	mount := l.mount.Name
+	nearest := near.Closest(name, l.Names(), 3)
+	if len(nearest) == 0 {
+		return fmt.Errorf("unknown tool %s.%s: %[1]s offers no tools. search_docs finds those of other mounts", mount, text.Clip(name, 80))
+	}
+	return fmt.Errorf("unknown tool %s.%s. Nearest: %[1]s.%[3]s. search_docs(%[1]q) lists them all",
+		mount, text.Clip(name, 80), strings.Join(nearest, ", "+mount+"."))
+}
+
+func (t *Tool) matches(pattern string) bool {
+	return match(pattern, t.Name) || match(pattern, t.Printed)
+}
+
+func (t *Tool) matchesAny(patterns []string) bool {
+	for _, pattern := range patterns {
+		if t.matches(pattern) {
+			return true
+		}
+	}
+	return false
+}
+
+// match is a glob with only * and ?. path.Match would not do: its * stops at a
+// slash, which would let "admin/delete" through a deny list of "*delete".
+func match(pattern, name string) bool {
+	p, s := []rune(pattern), []rune(name)
+	star, resume := -1, 0
+	i := 0
+	for j := 0; j < len(s); {
+		switch {
+		case i < len(p) && p[i] == '*':
+			star, resume = i, j
+			i++
+		case i < len(p) && (p[i] == '?' || p[i] == s[j]):
+			i++
+			j++
+		case star >= 0:
+			resume++
+			i, j = star+1, resume
+		default:
+			return false
+		}
+	}
+	return strings.Trim(string(p[i:]), "*") == ""
+}
+
+// Unmatched returns the operator's patterns that match no tool: most likely
+// typos, which leave a tool on offer or in the wrong class.
+func (l *Listing) Unmatched() []string {
+	spec := l.mount.Spec
+	var unmatched []string
+	for _, pattern := range slices.Concat(spec.Allow, spec.Deny, slices.Sorted(maps.Keys(spec.Effects))) {
+		matched := false
+		for name := range l.byName {
+			matched = matched || match(pattern, name)
+		}
+		if !matched {
+			unmatched = append(unmatched, pattern)
+		}
+	}
+	return unmatched
+}

@@ -1,0 +1,202 @@
+// Package registry holds the mounts and their tools under the names that
+// programs use, with the operator's filters and effect classes applied.
+package registry
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/sourcegraph/conc/iter"
+
+	"github.com/mdcp/mdcp/internal/near"
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// A Registry is a fixed set of mounts. It is safe for concurrent use.
+type Registry struct {
+	mounts  []*Mount
+	names   []string
+	changed chan struct{}
+}
+
+// A Mount is one mount of a registry.
+type Mount struct {
+	// Name is the identifier by which programs know the mount.
+	Name string
+	Spec mounts.Spec
+
+	host  mounts.Host
+	start sync.Once
+
+	mu      sync.Mutex
+	listing *Listing
+}
+
+// New names the mounts, and starts none. reserved says which identifiers a
+// mount must not take.
+func New(specs []mounts.Spec, reserved func(string) bool) (*Registry, error) {
+	exact := make([]string, len(specs))
+	for i, spec := range specs {
+		if err := checkSpec(spec); err != nil {
+			return nil, err
+		}
+		if slices.Contains(exact, spec.Name) {
+			return nil, fmt.Errorf("two mounts are named %q: rename one", spec.Name)
+		}
+		exact[i] = spec.Name
+	}
+	r := &Registry{names: mountNames(exact, reserved), changed: make(chan struct{}, 1)}
+	for i, spec := range specs {
+		r.mounts = append(r.mounts, &Mount{Name: r.names[i], Spec: spec, host: mounts.Host{Changed: r.announce}})
+	}
+	return r, nil
+}
+
+func checkSpec(spec mounts.Spec) error {
+	if spec.Name == "" || spec.Mount == nil {
+		return fmt.Errorf("mount %q needs both a name and a Mount", spec.Name)
+	}
+	for pattern, effect := range spec.Effects {
+		if !slices.Contains(effects[:], effect) {
+			return fmt.Errorf("mount %q gives %q the effect %q: use view, local, write or chain", spec.Name, pattern, effect)
+		}
+	}
+	return nil
+}
+
+func (r *Registry) announce() {
+	select {
+	case r.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Changed signals, to one receiver, that some mount's tools have changed.
+func (r *Registry) Changed() <-chan struct{} { return r.changed }
+
+// Mounts returns the mounts in their configured order.
+func (r *Registry) Mounts() []*Mount { return r.mounts }
+
+// Names returns the mounts' identifiers in their configured order.
+func (r *Registry) Names() []string { return r.names }
+
+// Start starts every mount in the background. Without it each starts on first use.
+func (r *Registry) Start() {
+	for _, m := range r.mounts {
+		m.ensureStarted()
+	}
+}
+
+// Close closes all the mounts at once.
+func (r *Registry) Close() error {
+	return errors.Join(each(r.mounts, func(m *Mount) error {
+		if closer, ok := m.Spec.Mount.(io.Closer); ok {
+			return closer.Close()
+		}
+		return nil
+	})...)
+}
+
+// Mount finds a mount by its identifier or its exact name, or by another
+// spelling that only one mount matches.
+func (r *Registry) Mount(name string) *Mount {
+	var alike []*Mount
+	folded := near.Fold(name)
+	for _, m := range r.mounts {
+		if m.Name == name || m.Spec.Name == name {
+			return m
+		}
+		if folded != "" && near.Fold(m.Name) == folded {
+			alike = append(alike, m)
+		}
+	}
+	if len(alike) == 1 {
+		return alike[0]
+	}
+	return nil
+}
+
+// maxNameBytes bounds a tool's full name, and so the work of looking it up.
+const maxNameBytes = 512
+
+// Split divides a tool's full name at the separator that ends its mount's
+// name. Either part may hold the separator too, so the longest mount wins.
+func (r *Registry) Split(name, separator string) (m *Mount, tool string, err error) {
+	name = text.Clip(name, maxNameBytes)
+	for _, exactly := range []bool{true, false} {
+		for end := len(name) - len(separator); end > 0; end-- {
+			if !strings.HasPrefix(name[end:], separator) {
+				continue
+			}
+			if m := r.Mount(name[:end]); m != nil && (!exactly || m.Name == name[:end] || m.Spec.Name == name[:end]) {
+				return m, name[end+len(separator):], nil
+			}
+		}
+	}
+	if m := r.Mount(name); m != nil {
+		return nil, "", fmt.Errorf("%s is a mount, not a tool: call %[1]s%s<tool>. search_docs(%[1]q) lists its tools", m.Name, separator)
+	}
+	head, _, _ := strings.Cut(name, separator)
+	return nil, "", fmt.Errorf("unknown tool %s: %w", name, r.Unknown(head))
+}
+
+// Unknown is the error for a name that is no mount's.
+func (r *Registry) Unknown(name string) error {
+	return fmt.Errorf("there is no mount %q. Nearest mounts: %s", text.Clip(name, 80), strings.Join(near.Closest(name, r.names, 8), ", "))
+}
+
+// A Snapshot is one mount's state at one moment: a listing, or why there is none.
+type Snapshot struct {
+	Mount   *Mount
+	Listing *Listing
+	Err     error
+}
+
+// Starting reports whether the mount may yet come up by itself.
+func (s Snapshot) Starting() bool { return errors.Is(s.Err, mounts.ErrStarting) }
+
+// Snapshot returns the state of every mount, waiting for those that are still
+// starting until ctx ends.
+func (r *Registry) Snapshot(ctx context.Context) []Snapshot {
+	return each(r.mounts, func(m *Mount) Snapshot { return m.Snapshot(ctx) })
+}
+
+// Snapshot returns the mount's state, waiting for it to start until ctx ends.
+func (m *Mount) Snapshot(ctx context.Context) Snapshot {
+	listing, err := m.Listing(ctx)
+	return Snapshot{m, listing, err}
+}
+
+func each[T any](all []*Mount, f func(*Mount) T) []T {
+	return iter.Mapper[*Mount, T]{MaxGoroutines: len(all)}.Map(all, func(m **Mount) T { return f(*m) })
+}
+
+func (m *Mount) ensureStarted() {
+	m.start.Do(func() {
+		if starter, ok := m.Spec.Mount.(mounts.Starter); ok {
+			starter.Start(m.host)
+		}
+	})
+}
+
+// Listing returns the mount's tools, with the waiting and the errors of
+// [mounts.Mount.Catalog]. The pointer stays the same until they change.
+func (m *Mount) Listing(ctx context.Context) (*Listing, error) {
+	m.ensureStarted()
+	catalog, err := m.Spec.Mount.Catalog(ctx)
+	if err != nil {
+		return nil, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.listing == nil || m.listing.Catalog != catalog {
+		m.listing = newListing(m, catalog)
+	}
+	return m.listing, nil
+}

@@ -1,0 +1,142 @@
+// Package proxy is mdcp as a library: an MCP server in front of any set of
+// mounts, which an agent drives with small programs.
+//
+// Call [WorkerMain] first in main or TestMain. Programs run in worker
+// processes, which are copies of your own binary.
+package proxy
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/docs"
+	"github.com/mdcp/mdcp/proxy/internal/engine"
+	"github.com/mdcp/mdcp/proxy/internal/face"
+	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/redact"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/proxy/internal/state"
+	"github.com/mdcp/mdcp/proxy/internal/store"
+	"github.com/mdcp/mdcp/sandbox"
+)
+
+const stateMount = "state"
+
+// WorkerMain turns the process into a sandbox worker if it was started as one,
+// and then never returns. Otherwise it does nothing.
+func WorkerMain() { sandbox.WorkerMain() }
+
+// A Proxy runs programs against its mounts. It is safe for concurrent use.
+type Proxy struct {
+	registry *registry.Registry
+	store    *store.Store
+	engine   *engine.Engine
+	docs     *docs.Docs
+	face     *face.Face
+}
+
+// New checks the config and returns a proxy that owns its mounts. It starts
+// nothing: mounts, workers and the store start when they are first needed.
+func New(config Config) (*Proxy, error) {
+	config, err := config.complete()
+	if err != nil {
+		return nil, err
+	}
+	p := &Proxy{store: store.New(config.StateDir)}
+	saved := state.New(p.store)
+	p.registry, err = registry.New(append(slices.Clone(config.Mounts), mounts.Spec{Name: stateMount, Mount: saved}), sandbox.Reserved)
+	if err != nil {
+		return nil, err
+	}
+	limits := config.Limits
+	g := gate.New(gate.Config{
+		Registry:    p.registry,
+		Policy:      gate.Policy{Write: gate.Rule(config.Policy.Write), Chain: gate.Rule(config.Policy.Chain)},
+		Calls:       limits.Calls,
+		Concurrency: limits.Concurrency,
+		Ordered:     stateMount,
+		Redactor:    redact.New(config.Secrets),
+		Logger:      config.Logger,
+	})
+	sandboxLimits := sandbox.Limits{Timeout: limits.Timeout, Memory: limits.Memory, LogBytes: limits.Output, ResultBytes: mounts.MaxResultBytes}
+	p.engine = &engine.Engine{Gate: g, Pool: sandbox.NewPool(sandboxLimits), State: saved, Timeout: limits.Timeout, Output: limits.Output}
+	p.docs = &docs.Docs{Gate: g, Limits: sandboxLimits, Output: limits.Output}
+	p.face = &face.Face{Mode: face.Mode(config.Tools), Version: config.Version, Engine: p.engine, Docs: p.docs}
+	return p, nil
+}
+
+// Close stops the workers and the mounts, and closes the store.
+func (p *Proxy) Close() error {
+	p.engine.Pool.Close()
+	return errors.Join(p.registry.Close(), p.store.Close())
+}
+
+// ServeStdio speaks MCP with one client until in or ctx ends. Mounts connect in
+// the background meanwhile. A process can serve only one such client at a time.
+func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	p.registry.Start()
+	if p.face.Mode != face.Direct {
+		p.engine.Pool.Warm()
+	}
+	return p.face.ServeStdio(ctx, in, out)
+}
+
+// A Request asks for a program to be run.
+type Request struct {
+	// Code is JavaScript or TypeScript.
+	Code string
+}
+
+// A Reply is what a model is sent after an execution.
+type Reply struct {
+	// Status repeats the status field of Text: "ok" or "error".
+	Status string
+	// Text is compact JSON within the output limit.
+	Text string
+	// Media holds the images and sounds that the program returned.
+	Media []mounts.Media
+}
+
+// Execute runs a program. Whatever goes wrong is told in the reply.
+func (p *Proxy) Execute(ctx context.Context, request Request) Reply {
+	started := time.Now()
+	r := p.engine.Execute(ctx, face.LocalOwner, request.Code)
+	p.engine.Gate.Log(ctx, gate.Record{
+		Tool: "execute", Status: string(r.Status), Started: started, ArgsBytes: len(request.Code), ResultBytes: len(r.Text), Boundary: true,
+	})
+	return Reply{Status: string(r.Status), Text: r.Text, Media: r.Media}
+}
+
+// Search returns what search_docs would, after waiting for the mounts until ctx
+// ends. A limit of 0 means the default.
+func (p *Proxy) Search(ctx context.Context, query string, limit int) string {
+	return p.docs.Search(p.registry.Snapshot(ctx), query, limit)
+}
+
+// Types returns a TypeScript declaration file for one mount, or for all if
+// mount is empty, after waiting for them until ctx ends. If some are down it
+// returns the file for the others, and an error that names them.
+func (p *Proxy) Types(ctx context.Context, mount string) (string, error) {
+	var snapshots []registry.Snapshot
+	if mount == "" {
+		snapshots = p.registry.Snapshot(ctx)
+	} else if m := p.registry.Mount(mount); m != nil {
+		snapshots = append(snapshots, m.Snapshot(ctx))
+	} else {
+		return "", p.registry.Unknown(mount)
+	}
+	var problems []error
+	for _, s := range snapshots {
+		if s.Err != nil {
+			problems = append(problems, errors.New(s.Mount.Name+": "+p.problem(s)))
+		}
+	}
+	if len(problems) == len(snapshots) {
+		return "", errors.Join(problems...)
+	}
+	return p.docs.Types(snapshots), errors.Join(problems...)
+}
