@@ -19,19 +19,23 @@ func TestRecordedReplies(t *testing.T) {
 		data, err := os.ReadFile(testenv.Corpus(t, "wire", server+".json"))
 		equal(t, err, nil)
 		var recording struct {
-			Calls map[string]struct{ Response json.RawMessage }
+			Calls map[string]struct{ Response struct{ Result, Error json.RawMessage } }
 		}
 		equal(t, json.Unmarshal(data, &recording), nil)
 		equal(t, len(recording.Calls) > 0, true)
 		m := mount(t, Config{URL: serve(t, upstream("").HTTP()), TrailingJSON: server == "haiku"})
 		for name, recorded := range recording.Calls {
 			t.Run(server+"/"+name, func(t *testing.T) {
-				var line bytes.Buffer
-				equal(t, json.Compact(&line, recorded.Response), nil)
-				response := line.String()
+				member, value := `"result":`, recorded.Response.Result
+				if value == nil {
+					member, value = `"error":`, recorded.Response.Error
+				}
+				line := bytes.NewBufferString(member)
+				equal(t, json.Compact(line, value), nil)
+				response := line.String() + "}"
 				// The upstream writes the request's id wherever it finds ID.
-				got, err := try(t, m, "raw", textArg(`{"id":ID,`+strings.ReplaceAll(response[1:], "ID", `\u0049D`)))
-				if strings.HasPrefix(response, `{"error"`) || strings.Contains(response, `"isError":true`) {
+				got, err := try(t, m, "raw", textArg(`{"id":ID,`+strings.ReplaceAll(response, "ID", `\u0049D`)))
+				if strings.HasPrefix(response, `"error"`) || strings.Contains(response, `"isError":true`) {
 					fails(t, err, mounts.Upstream)
 					return
 				}
