@@ -1,35 +1,239 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
-// WorkerMain serves runs and exits if this process was started as a worker.
-func WorkerMain() {}
+const (
+	// maxRunning bounds the workers that run at once. Further runs queue.
+	maxRunning = 64
+	// maxIdle workers are kept after a burst, and all but one only for spareLife.
+	maxIdle   = 8
+	spareLife = 10 * time.Second
+)
 
-// Pool runs programs and filters in worker processes.
-type Pool struct{ limits Limits }
+var errClosed = errors.New("the sandbox is shutting down")
 
-// NewPool returns a pool. It starts no process.
-func NewPool(limits Limits) *Pool { return &Pool{limits: limits} }
+// Pool runs programs and filters in worker processes, each run in a fresh
+// runtime. It is safe for concurrent use.
+type Pool struct {
+	limits  wire.Limits
+	slots   chan struct{}
+	closing chan struct{}
+	// tasks counts live workers, and workers that are being started in the background.
+	tasks sync.WaitGroup
 
-// Warm starts a worker in the background.
-func (p *Pool) Warm() {}
-
-// Close ends every worker.
-func (p *Pool) Close() {}
-
-// Run runs a program.
-func (p *Pool) Run(context.Context, Program, Host) Outcome { return Outcome{Error: "no worker"} }
-
-// Filter applies a jq filter.
-func (p *Pool) Filter(context.Context, json.RawMessage, string) Outcome {
-	return Outcome{Error: "no worker"}
+	mu      sync.Mutex
+	closed  bool
+	warming bool
+	live    map[*process]struct{}
+	idle    []*process // the most recently used last
+	trim    *time.Timer
 }
 
-// Reserved reports whether a mount must not take this name.
-func Reserved(name string) bool { return name == "tools" }
+// NewPool returns a pool. It starts no process.
+func NewPool(limits Limits) *Pool {
+	return &Pool{
+		limits: wire.Limits{
+			Timeout:     cmp.Or(max(limits.Timeout, 0), 30*time.Second),
+			Memory:      min(cmp.Or(max(limits.Memory, 0), 256<<20), 1<<50),
+			LogBytes:    min(cmp.Or(max(limits.LogBytes, 0), 16<<10), 1<<30),
+			ResultBytes: min(cmp.Or(max(limits.ResultBytes, 0), 64<<20), 1<<30),
+		},
+		slots:   make(chan struct{}, maxRunning),
+		closing: make(chan struct{}),
+		live:    map[*process]struct{}{},
+	}
+}
 
-// Declarations returns TypeScript declarations of the sandbox's globals.
-func Declarations() string { return "" }
+// Warm starts a worker in the background, unless one is idle, so that the next
+// run need not wait for it.
+func (p *Pool) Warm() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || p.warming || len(p.idle) > 0 {
+		return
+	}
+	p.warming = true
+	p.tasks.Go(func() {
+		worker, err := p.spawn()
+		if err == nil { // Otherwise the next run meets the error and reports it.
+			p.keep(worker)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.warming = false
+	})
+}
+
+// Close kills every worker and waits until they are gone. Runs in progress, and
+// later ones, end with an error.
+func (p *Pool) Close() {
+	p.mu.Lock()
+	if !p.closed {
+		p.closed = true
+		close(p.closing)
+	}
+	if p.trim != nil {
+		p.trim.Stop()
+	}
+	for worker := range p.live {
+		worker.kill()
+	}
+	for _, worker := range p.idle {
+		worker.discard()
+	}
+	p.idle = nil
+	p.mu.Unlock()
+	p.tasks.Wait()
+}
+
+// Run runs a program until it ends, passes a limit, or ctx ends.
+func (p *Pool) Run(ctx context.Context, program Program, host Host) Outcome {
+	if len(program.Code) > MaxCodeBytes {
+		return tooLong("code", len(program.Code))
+	}
+	return p.do(ctx, request{wire.Run, strings.Join(program.Mounts, ","), []byte(program.Code)}, host)
+}
+
+// Filter applies a jq filter to data under the same limits as a program. One
+// output is the result itself, several are an array, and none is null.
+func (p *Pool) Filter(ctx context.Context, data json.RawMessage, filter string) Outcome {
+	if len(filter) > MaxCodeBytes {
+		return tooLong("filter", len(filter))
+	}
+	if !fits(p.limits, len(data)) {
+		return Outcome{Error: p.limits.OutOfMemory()}
+	}
+	return p.do(ctx, request{wire.Filter, filter, data}, nil)
+}
+
+func tooLong(what string, size int) Outcome {
+	return Outcome{Error: fmt.Sprintf("the %s is %d bytes, over the limit of %s. Get large data from a tool, and do not paste it in.", what, size, wire.Size(MaxCodeBytes))}
+}
+
+// fits reports whether a worker could hold a payload of this size.
+func fits(limits wire.Limits, size int) bool {
+	return int64(size) <= min(limits.Memory, wire.MaxPayload-MaxCodeBytes)
+}
+
+func (p *Pool) do(ctx context.Context, req request, host Host) Outcome {
+	select {
+	case p.slots <- struct{}{}:
+		defer func() { <-p.slots }()
+	case <-ctx.Done():
+	case <-p.closing:
+	}
+	for ctx.Err() == nil {
+		worker, reused, err := p.acquire()
+		if err != nil {
+			return Outcome{Error: err.Error()}
+		}
+		r := &run{limits: p.limits, worker: worker, host: host}
+		outcome := p.attempt(ctx, r, req)
+		// A worker that died while idle has run nothing, so another can take its place.
+		if r.started || !reused {
+			return outcome
+		}
+	}
+	return Outcome{Error: cancelled(ctx)}
+}
+
+func (p *Pool) attempt(ctx context.Context, r *run, req request) Outcome {
+	defer func() { // Deferred so that a host's panic leaves no worker behind.
+		if r.reusable {
+			p.keep(r.worker)
+			return
+		}
+		r.worker.discard()
+		if r.started {
+			p.Warm()
+		}
+	}()
+	outcome := r.do(ctx, req)
+	select {
+	case <-p.closing:
+		if !r.reported {
+			outcome.Error = errClosed.Error()
+		}
+	default:
+	}
+	return outcome
+}
+
+func (p *Pool) acquire() (worker *process, reused bool, err error) {
+	p.mu.Lock()
+	if last := len(p.idle) - 1; last >= 0 {
+		worker = p.idle[last]
+		p.idle = slices.Delete(p.idle, last, last+1)
+	}
+	p.mu.Unlock()
+	if worker != nil {
+		return worker, true, nil
+	}
+	worker, err = p.spawn()
+	return worker, false, err
+}
+
+func (p *Pool) spawn() (*process, error) {
+	p.mu.Lock()
+	if p.closed {
+		p.mu.Unlock()
+		return nil, errClosed
+	}
+	p.tasks.Add(1)
+	p.mu.Unlock()
+
+	worker, err := startProcess(p.limits)
+	if err != nil {
+		p.tasks.Done()
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.live[worker] = struct{}{}
+	if p.closed {
+		worker.kill()
+	}
+	go func() {
+		defer p.tasks.Done()
+		worker.wait()
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		delete(p.live, worker)
+	}()
+	return worker, nil
+}
+
+// keep makes a worker idle, if there is room for it.
+func (p *Pool) keep(worker *process) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed || len(p.idle) == maxIdle {
+		worker.discard()
+		return
+	}
+	if p.idle = append(p.idle, worker); len(p.idle) > 1 && p.trim == nil {
+		p.trim = time.AfterFunc(spareLife, p.dropSpares)
+	}
+}
+
+func (p *Pool) dropSpares() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.trim = nil
+	for len(p.idle) > 1 {
+		p.idle[0].discard()
+		p.idle = slices.Delete(p.idle, 0, 1)
+	}
+}

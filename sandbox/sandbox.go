@@ -12,13 +12,15 @@ import (
 	"context"
 	"encoding/json"
 	"time"
+
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
 const (
 	// MaxCodeBytes is the size of the largest program or filter.
 	MaxCodeBytes = 1 << 20
 	// MaxDepth is the deepest nesting of a value that enters or leaves a program.
-	MaxDepth = 512
+	MaxDepth = wire.MaxDepth
 )
 
 // Limits bound one run. A zero field takes its default.

@@ -1,0 +1,150 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/mdcp/mdcp/internal/near"
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
+)
+
+// MaxErrorBytes bounds the message of what a program throws.
+const MaxErrorBytes = 8 << 10
+
+// failure is an error that is already in its final words.
+type failure string
+
+func (f failure) Error() string { return string(f) }
+
+// rejection is a rejected promise that ends the run.
+type rejection struct {
+	reason    goja.Value
+	unhandled bool
+}
+
+func (rejection) Error() string { return "a promise was rejected" }
+
+func (e *Engine) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
+	if operation == goja.PromiseRejectionReject {
+		e.unhandled = append(e.unhandled, promise)
+	} else if i := slices.Index(e.unhandled, promise); i >= 0 {
+		e.unhandled = slices.Delete(e.unhandled, i, i+1)
+	}
+}
+
+func (e *Engine) firstUnhandled() error {
+	if len(e.unhandled) == 0 {
+		return nil
+	}
+	return rejection{reason: e.unhandled[0].Result(), unhandled: true}
+}
+
+// describe gives the cause of err, what to try, and its line.
+func (e *Engine) describe(err error) string {
+	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
+		return fmt.Sprintf("RangeError: the call stack passed its limit of %d levels. Look for endless recursion, or use a loop.%s",
+			maxCallDepth, e.script.Quote(e.script.Line(overflow.Stack())))
+	}
+	if rejected, ok := errors.AsType[rejection](err); ok {
+		if rejected.unhandled {
+			return "in a promise that was never awaited: " + e.describeThrown(rejected.reason, nil)
+		}
+		return e.describeThrown(rejected.reason, nil)
+	}
+	if thrown, ok := errors.AsType[*goja.Exception](err); ok {
+		return e.describeThrown(thrown.Value(), thrown.Stack())
+	}
+	return err.Error()
+}
+
+func (e *Engine) describeThrown(value goja.Value, stack []goja.StackFrame) string {
+	text := "the program threw a value that cannot be shown"
+	_ = e.enter(func() { // If showing it throws too, the words above stand.
+		object, ok := value.(*goja.Object)
+		if !ok || object.ClassName() != "Error" {
+			text = "the program threw " + e.show(value, MaxErrorBytes)
+			return
+		}
+		text = e.show(value, MaxErrorBytes)
+		if at, fromCall := e.thrownAt[object]; fromCall {
+			text, stack = strings.TrimPrefix(text, "Error: "), at
+		} else {
+			stack = e.rt.Try(func() { panic(object) }).Stack() // The only way to an Error's frames.
+		}
+	})
+	line := e.script.Line(stack)
+	return e.advise(text, e.script.Text(line)) + e.script.Quote(line)
+}
+
+// advise adds a remedy to those of goja's messages that lack one.
+func (e *Engine) advise(message, line string) string {
+	if name := e.hiddenMount(message, line); name == "tools" {
+		return message + ". Your variable tools hides the global of that name. Rename the variable."
+	} else if name != "" {
+		return message + ". Your variable " + name + " hides the mount of that name. Rename the variable, or call tools." + firstPath(line, name) + "."
+	}
+	if rest, ok := strings.CutPrefix(message, "ReferenceError: "); ok {
+		if name, ok := strings.CutSuffix(rest, " is not defined"); ok {
+			return message + e.adviseUndefined(name)
+		}
+	}
+	if strings.Contains(message, "Cannot mix BigInt") {
+		return message + ". An integer too large for a number is a BigInt: use Number(x), or BigInt(y) to stay exact."
+	}
+	return message
+}
+
+func (e *Engine) adviseUndefined(name string) string {
+	switch name {
+	case "process", "Deno", "Bun", "window", "document", "XMLHttpRequest", "WebSocket", "axios", "fs", "module", "exports", "__dirname":
+		return ": " + e.noModules()
+	case "Buffer":
+		return ". Use atob, btoa, TextEncoder or TextDecoder."
+	}
+	if mount, ok := near.Typo(name, e.mounts); ok {
+		return ". Did you mean " + mount + "?"
+	}
+	return ". " + e.listMounts()
+}
+
+func (e *Engine) listMounts() string {
+	if len(e.mounts) == 0 {
+		return "Nothing is mounted."
+	}
+	return "Mounts: " + wire.Clip(strings.Join(e.mounts, ", "), 400) + "."
+}
+
+// hiddenMount returns the mount that line meant to use, if message shows that
+// it got a variable of the same name.
+func (e *Engine) hiddenMount(message, line string) string {
+	early := strings.HasPrefix(message, "ReferenceError") && strings.Contains(message, "before initialization")
+	for _, name := range slices.Concat(e.mounts, []string{"tools"}) {
+		path := firstPath(line, name)
+		if path == "" {
+			continue
+		}
+		member := path[strings.LastIndexByte(path, '.')+1:]
+		missing := strings.HasPrefix(message, "TypeError") && strings.Contains(message, "'"+member+"'") && strings.Contains(line, path+"(")
+		if (early || missing && e.exists("", strings.TrimPrefix(path, "tools."))) && e.script.Declares(name) {
+			return name
+		}
+	}
+	return ""
+}
+
+// firstPath returns the first dotted path on line that starts at the variable name.
+func firstPath(line, name string) string {
+	if !strings.Contains(line, name) {
+		return ""
+	}
+	pattern := regexp.MustCompile(`(?:^|[^\w$.])(` + regexp.QuoteMeta(name) + `(?:\.[\w$]+)+)`)
+	if match := pattern.FindStringSubmatch(line); match != nil {
+		return match[1]
+	}
+	return ""
+}

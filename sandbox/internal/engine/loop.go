@@ -1,0 +1,126 @@
+package engine
+
+import (
+	"container/heap"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dop251/goja"
+)
+
+// turn waits for the next completion, an answer or a timer, and runs it with its
+// microtasks. It is the only way in for either, so the order of turns is the
+// order of the run. It returns false if deadline, unless zero, passed first.
+func (e *Engine) turn(deadline time.Time) (bool, error) {
+	var next *timer
+	if e.timers.Len() > 0 && (deadline.IsZero() || e.timers.queue[0].due.Before(deadline)) {
+		next = e.timers.queue[0]
+		deadline = next.due
+	}
+	if frame, ok := e.world.Answer(deadline); ok {
+		return true, e.enter(func() { e.settle(frame) })
+	}
+	if next == nil {
+		return false, nil
+	}
+	if next.period > 0 {
+		next.due = time.Now().Add(next.period)
+		heap.Fix(&e.timers, next.index)
+	} else {
+		e.timers.remove(next.id)
+	}
+	return true, e.enter(next.fire)
+}
+
+type timer struct {
+	id     int64
+	due    time.Time
+	period time.Duration // zero for a timer that fires once
+	fire   func()
+	index  int
+}
+
+// timers is a heap, soonest and then oldest first.
+type timers struct {
+	queue  []*timer
+	byID   map[int64]*timer
+	lastID int64
+}
+
+func (t *timers) Len() int { return len(t.queue) }
+
+func (t *timers) Less(i, j int) bool {
+	a, b := t.queue[i], t.queue[j]
+	return a.due.Before(b.due) || a.due.Equal(b.due) && a.id < b.id
+}
+
+func (t *timers) Swap(i, j int) {
+	t.queue[i], t.queue[j] = t.queue[j], t.queue[i]
+	t.queue[i].index, t.queue[j].index = i, j
+}
+
+func (t *timers) Push(item any) {
+	if added, ok := item.(*timer); ok {
+		added.index = len(t.queue)
+		t.queue = append(t.queue, added)
+	}
+}
+
+func (t *timers) Pop() any {
+	last := t.queue[len(t.queue)-1]
+	t.queue = slices.Delete(t.queue, last.index, last.index+1)
+	return last
+}
+
+func (t *timers) add(delay, period time.Duration, fire func()) int64 {
+	t.lastID++
+	added := &timer{id: t.lastID, due: time.Now().Add(delay), period: period, fire: fire}
+	t.byID[added.id] = added
+	heap.Push(t, added)
+	return added.id
+}
+
+func (t *timers) remove(id int64) {
+	if removed, ok := t.byID[id]; ok {
+		delete(t.byID, id)
+		heap.Remove(t, removed.index)
+	}
+}
+
+func milliseconds(value goja.Value) time.Duration {
+	if ms := value.ToFloat(); ms > 0 {
+		return time.Duration(min(ms, math.MaxInt32) * float64(time.Millisecond))
+	}
+	return 0
+}
+
+func (e *Engine) installTimers() {
+	global := e.rt.GlobalObject()
+	clearTimer := func(call goja.FunctionCall) goja.Value {
+		e.timers.remove(call.Argument(0).ToInteger())
+		return goja.Undefined()
+	}
+	e.define(global, "clearTimeout", clearTimer)
+	e.define(global, "clearInterval", clearTimer)
+	e.define(global, "setTimeout", func(call goja.FunctionCall) goja.Value { return e.setTimer(call, false) })
+	e.define(global, "setInterval", func(call goja.FunctionCall) goja.Value { return e.setTimer(call, true) })
+	e.define(global, "sleep", func(call goja.FunctionCall) goja.Value {
+		promise, resolve, _ := e.rt.NewPromise()
+		e.timers.add(milliseconds(call.Argument(0)), 0, func() { check(resolve(goja.Undefined())) })
+		return e.rt.ToValue(promise)
+	})
+}
+
+func (e *Engine) setTimer(call goja.FunctionCall, repeats bool) goja.Value {
+	callback, ok := goja.AssertFunction(call.Argument(0))
+	if !ok {
+		panic(e.rt.NewTypeError("a timer takes a function first. To pause, use await sleep(ms)."))
+	}
+	args := slices.Clone(call.Arguments[min(2, len(call.Arguments)):]) // They are a view of goja's stack.
+	delay, period := milliseconds(call.Argument(1)), time.Duration(0)
+	if repeats {
+		period = max(delay, time.Millisecond)
+	}
+	return e.rt.ToValue(e.timers.add(delay, period, func() { must(callback(goja.Undefined(), args...)) }))
+}

@@ -1,0 +1,196 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/dop251/goja"
+
+	"github.com/mdcp/mdcp/sandbox/internal/jsonout"
+	"github.com/mdcp/mdcp/sandbox/internal/source"
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
+)
+
+// Run runs code to its end and returns its result as JSON, nil for undefined.
+func (e *Engine) Run(code string, mounts []string) ([]byte, wire.Report) {
+	// Calls that the program abandoned get most of the time, but must not cost it its result.
+	patience := time.Now().Add(e.limits.Timeout - min(e.limits.Timeout/5, time.Second))
+	var err error
+	if e.script, err = source.Compile(code); err != nil {
+		return nil, wire.Report{Error: err.Error()}
+	}
+	e.installMounts(mounts)
+	result, err := e.run(patience)
+	report := wire.Report{}
+	if err != nil {
+		report.Error = e.describe(err)
+	}
+	e.hintAtEnd(result, err)
+	report.Hints = e.hints
+	return result, report
+}
+
+func (e *Engine) run(patience time.Time) ([]byte, error) {
+	value, err := e.evaluate()
+	if err != nil {
+		return nil, err
+	}
+	if err := e.finishCalls(patience); err != nil {
+		return nil, err
+	}
+	result, err := e.encodeResult(value, patience)
+	if err != nil {
+		return nil, err
+	}
+	return result, e.firstUnhandled()
+}
+
+// evaluate runs the body, and then the entry point if the body yields one.
+func (e *Engine) evaluate() (goja.Value, error) {
+	body, err := e.rt.RunProgram(e.script.Program)
+	if err != nil {
+		return nil, err
+	}
+	value, err := e.invoke(body, false)
+	if err != nil {
+		return nil, err
+	}
+	if _, ok := goja.AssertFunction(value); ok && e.label(value.ToObject(e.rt)) == "" {
+		return e.invoke(value, true)
+	}
+	return value, nil
+}
+
+func (e *Engine) invoke(function goja.Value, isEntry bool) (value goja.Value, err error) {
+	callable, _ := goja.AssertFunction(function)
+	err = e.enter(func() {
+		var args []goja.Value
+		if isEntry {
+			args = e.entryArguments(function)
+		}
+		value = must(callable(goja.Undefined(), args...))
+	})
+	if promise := jsonout.AsPromise(value); err == nil && promise != nil {
+		return e.await(promise)
+	}
+	return value, err
+}
+
+// entryArguments gives a parameter the mount that it is named after. One with
+// another name, or a pattern, gets an object of every mount.
+func (e *Engine) entryArguments(function goja.Value) []goja.Value {
+	everything := e.rt.NewObject()
+	names := slices.Concat(e.mounts, []string{"tools", "console", "sleep", "jq"})
+	for _, name := range names {
+		check(everything.Set(name, e.rt.Get(name)))
+	}
+	var args []goja.Value
+	for _, parameter := range source.Parameters(function.String()) {
+		switch original := source.Unrenamed(parameter.Name); {
+		case slices.Contains(names, parameter.Name):
+			args = append(args, everything.Get(parameter.Name))
+		case slices.Contains(names, original):
+			args = append(args, everything.Get(original))
+		case parameter.HasDefault && parameter.Name != "":
+			args = append(args, goja.Undefined())
+		default:
+			args = append(args, everything)
+		}
+	}
+	return args
+}
+
+// await turns the loop until promise settles.
+func (e *Engine) await(promise *goja.Promise) (goja.Value, error) {
+	for promise.State() == goja.PromiseStatePending {
+		if len(e.calls.pending) == 0 && e.timers.Len() == 0 {
+			if err := e.firstUnhandled(); err != nil {
+				return nil, err
+			}
+			return nil, failure("the program awaits a promise that never settles: no call or timer is pending. Make sure that every new Promise calls resolve or reject.")
+		}
+		if _, err := e.turn(time.Time{}); err != nil {
+			return nil, err
+		}
+	}
+	if promise.State() == goja.PromiseStateRejected {
+		return nil, rejection{reason: promise.Result()}
+	}
+	return promise.Result(), nil
+}
+
+// finishCalls waits for calls in flight, so that a forgotten await loses no write.
+func (e *Engine) finishCalls(patience time.Time) error {
+	e.calls.outlived = e.calls.outlived || len(e.calls.pending) > 0
+	for len(e.calls.pending) > 0 && time.Now().Before(patience) {
+		if turned, err := e.turn(patience); err != nil || !turned {
+			return err
+		}
+	}
+	return nil
+}
+
+// encodeResult awaits any promises inside value. Each pass may uncover more.
+func (e *Engine) encodeResult(value goja.Value, patience time.Time) ([]byte, error) {
+	for {
+		result, unfulfilled, err := e.encodeOnce(value)
+		if err != nil || len(unfulfilled) == 0 {
+			return result, err
+		}
+		for _, promise := range unfulfilled {
+			if _, err := e.await(promise); err != nil {
+				return nil, err
+			}
+		}
+		if err := e.finishCalls(patience); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (e *Engine) encodeOnce(value goja.Value) (result []byte, unfulfilled []*goja.Promise, err error) {
+	options := e.encoding("result")
+	options.Await = func(promise *goja.Promise) goja.Value {
+		e.hintOnce("The result held promises, which were awaited for you. Add await, or Promise.all for an array.")
+		if promise.State() == goja.PromiseStateFulfilled {
+			return promise.Result()
+		}
+		unfulfilled = append(unfulfilled, promise)
+		return goja.Null()
+	}
+	if thrown := e.enter(func() { result, err = jsonout.Encode(e.rt, value, options) }); thrown != nil {
+		return nil, nil, thrown
+	}
+	if err != nil {
+		return nil, nil, failure(e.encodingProblem("result", err))
+	}
+	if len(result) == 0 {
+		result = nil
+	}
+	return result, unfulfilled, nil
+}
+
+func (e *Engine) encoding(root string) jsonout.Options {
+	return jsonout.Options{Root: root, MaxBytes: e.limits.ResultBytes, Label: e.label}
+}
+
+func (e *Engine) encodingProblem(root string, err error) string {
+	if errors.Is(err, jsonout.ErrTooLarge) {
+		return fmt.Sprintf("%s is over the size limit of %s. Filter, slice or summarise it first.", root, wire.Size(int64(e.limits.ResultBytes)))
+	}
+	return err.Error() + "."
+}
+
+// encode writes a value for a call or a filter, or throws.
+func (e *Engine) encode(root string, value goja.Value) []byte {
+	text, err := jsonout.Encode(e.rt, value, e.encoding(root))
+	if err != nil {
+		panic(e.rt.NewTypeError("%s", e.encodingProblem(root, err)))
+	}
+	if len(text) == 0 {
+		return []byte("null")
+	}
+	return text
+}

@@ -1,0 +1,126 @@
+// Package jq applies jq filters to JSON. A filter can take any amount of time
+// and memory, so only a worker may call it.
+package jq
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/itchyny/gojq"
+
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
+)
+
+// Apply returns the filter's one output as itself, several as an array, and
+// none as null. Empty data is null.
+func Apply(data []byte, filter string, maxBytes int) ([]byte, error) {
+	code, err := compile(filter)
+	if err != nil {
+		return nil, err
+	}
+	input, err := decode(data)
+	if err != nil {
+		return nil, err
+	}
+	out, count := []byte{'['}, 0
+	for outputs := code.Run(input); ; count++ {
+		output, ok := outputs.Next()
+		if !ok || halted(output) {
+			break
+		}
+		text, err := encode(output)
+		if err != nil {
+			return nil, err
+		}
+		if out = append(append(out, text...), ','); len(out)-2 > maxBytes {
+			return nil, fmt.Errorf("jq: the output is over the limit of %s. Select fewer rows or fields", wire.Size(int64(maxBytes)))
+		}
+	}
+	switch count {
+	case 0:
+		return []byte("null"), nil
+	case 1:
+		return out[1 : len(out)-1], nil
+	}
+	out[len(out)-1] = ']'
+	return out, nil
+}
+
+func compile(filter string) (*gojq.Code, error) {
+	if strings.TrimSpace(filter) == "" {
+		filter = "."
+	}
+	query, err := gojq.Parse(filter)
+	if syntax, ok := errors.AsType[*gojq.ParseError](err); ok {
+		return nil, fmt.Errorf("jq: %w at byte %d of the filter", err, syntax.Offset)
+	} else if err != nil {
+		return nil, fmt.Errorf("jq: %w", err)
+	}
+	code, err := gojq.Compile(query)
+	if err != nil {
+		return nil, fmt.Errorf("jq: %w", err)
+	}
+	return code, nil
+}
+
+func decode(data []byte) (any, error) {
+	var input any
+	if len(data) == 0 {
+		return input, nil
+	}
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	decoder.UseNumber()
+	if err := decoder.Decode(&input); err != nil {
+		return nil, fmt.Errorf("jq: the input is not JSON: %w", err)
+	}
+	if _, err := decoder.Token(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("jq: the input is not JSON: text follows its first value")
+	}
+	return input, checkDepth("input", input)
+}
+
+func halted(output any) bool {
+	halt, ok := output.(*gojq.HaltError)
+	return ok && halt.Value() == nil
+}
+
+func encode(output any) ([]byte, error) {
+	if err, ok := output.(error); ok {
+		return nil, fmt.Errorf("jq: %w", err)
+	}
+	if err := checkDepth("output", output); err != nil {
+		return nil, err
+	}
+	return gojq.Marshal(output)
+}
+
+func checkDepth(what string, value any) error {
+	if deeper(value, wire.MaxDepth) {
+		return fmt.Errorf("jq: the %s is nested deeper than the limit of %d levels", what, wire.MaxDepth)
+	}
+	return nil
+}
+
+func deeper(value any, levels int) bool {
+	switch v := value.(type) {
+	case []any:
+		for _, item := range v {
+			if levels == 0 || deeper(item, levels-1) {
+				return true
+			}
+		}
+	case map[string]any:
+		for _, item := range v {
+			if levels == 0 || deeper(item, levels-1) {
+				return true
+			}
+		}
+	default:
+		return false
+	}
+	return levels == 0
+}

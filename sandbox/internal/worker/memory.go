@@ -1,0 +1,78 @@
+package worker
+
+import (
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+)
+
+const (
+	// ownHeap is allowed beyond the limit, for the worker's own tables.
+	ownHeap = 8 << 20
+	// maxStack bounds recursion in built-ins, which no interpreter counts.
+	maxStack = 128 << 20
+	// retireAbove is the footprint past which a fresh process is better than this one.
+	retireAbove = 64 << 20
+	watchEvery  = 10 * time.Millisecond
+)
+
+// memoryWatch checks the live heap during a run. The collector's soft limit
+// alone would only make a growing program slow.
+type memoryWatch struct {
+	limit    uint64
+	exceeded func()
+
+	mu      sync.Mutex
+	timer   *time.Timer // nil between runs
+	samples []metrics.Sample
+}
+
+// newMemoryWatch also sets the process's own limits. exceeded must not return.
+func newMemoryWatch(limit int64, exceeded func()) *memoryWatch {
+	debug.SetMaxStack(maxStack)
+	debug.SetTraceback("none")
+	// Collect seldom while there is room, and often enough near the limit to see it passed.
+	debug.SetGCPercent(400)
+	debug.SetMemoryLimit(limit + limit/4 + 3*ownHeap)
+	// Freed address space still counts, and a slice that grows needs its old and its new copy.
+	limitAddressSpace(3*uint64(limit) + 3*maxStack)
+	m := &memoryWatch{limit: uint64(limit) + ownHeap, exceeded: exceeded, samples: []metrics.Sample{
+		{Name: "/gc/heap/live:bytes"},
+		{Name: "/memory/classes/total:bytes"},
+		{Name: "/memory/classes/heap/released:bytes"},
+	}}
+	metrics.Read(m.samples) // The first read builds tables.
+	return m
+}
+
+func (m *memoryWatch) start() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.timer = time.AfterFunc(watchEvery, func() {
+		m.mu.Lock()
+		defer m.mu.Unlock()
+		if m.timer != nil {
+			m.check()
+			m.timer.Reset(watchEvery)
+		}
+	})
+}
+
+// stop reports whether the run left the process too large to keep.
+func (m *memoryWatch) stop() (retire bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.timer.Stop()
+	m.timer = nil
+	live, footprint := m.check()
+	return footprint > retireAbove || live > m.limit/2
+}
+
+func (m *memoryWatch) check() (live, footprint uint64) {
+	metrics.Read(m.samples)
+	if live = m.samples[0].Value.Uint64(); live > m.limit {
+		m.exceeded()
+	}
+	return live, m.samples[1].Value.Uint64() - m.samples[2].Value.Uint64()
+}

@@ -1,0 +1,174 @@
+// Package worker is the process that runs programs and filters, one at a time,
+// for the pool at the other end of its standard input and output.
+package worker
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/signal"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/mdcp/mdcp/sandbox/internal/engine"
+	"github.com/mdcp/mdcp/sandbox/internal/jq"
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
+)
+
+// arrival is a frame and when it came, which orders it against timers.
+type arrival struct {
+	frame wire.Frame
+	at    time.Time
+}
+
+type worker struct {
+	limits wire.Limits
+	inbox  *wire.Queue[arrival]
+	held   *arrival // taken from inbox, but later than a timer
+	names  chan []byte
+
+	mu  sync.Mutex // the memory watch also writes
+	out *bufio.Writer
+}
+
+// Serve serves runs, and ends the process when its input ends.
+func Serve(limits wire.Limits) {
+	// An interrupt from a terminal reaches the whole group, and is the parent's to handle.
+	signal.Ignore(os.Interrupt)
+	// A second thread sees the parent die while the first is busy. More would only collect garbage.
+	if procs := runtime.GOMAXPROCS(0); procs < 2 || procs > 4 {
+		runtime.GOMAXPROCS(min(max(procs, 2), 4))
+	}
+	time.Local = time.UTC
+	w := &worker{
+		limits: limits,
+		inbox:  wire.NewQueue[arrival](),
+		names:  make(chan []byte, 1),
+		out:    bufio.NewWriterSize(os.Stdout, 32<<10),
+	}
+	_, _ = w.out.WriteString("\n" + wire.Greeting) // The first flush reports any error.
+	memory := newMemoryWatch(limits.Memory, func() {
+		w.finish(nil, wire.Report{Error: limits.OutOfMemory(), Retire: true})
+		os.Exit(1)
+	})
+	go w.read()
+	for {
+		prepared := engine.New(w, limits)
+		request := w.nextRequest()
+		w.send(wire.Started, 0, nil)
+		memory.start()
+		result, report := w.serve(prepared, request)
+		report.Retire = memory.stop() || report.Retire
+		w.finish(result, report)
+	}
+}
+
+// read never waits for the run, so it always sees the pipe close.
+func (w *worker) read() {
+	in := bufio.NewReaderSize(os.Stdin, 32<<10)
+	for {
+		frame, err := wire.Read(in, wire.MaxPayload)
+		switch {
+		case err != nil:
+			exit()
+		case frame.Kind == wire.NameList:
+			w.names <- frame.Payload
+		default:
+			w.inbox.Push(arrival{frame, time.Now()})
+		}
+	}
+}
+
+// exit ends a worker whose parent has gone. The status is not 0 because a test
+// binary may forbid that.
+func exit() { os.Exit(1) }
+
+// nextRequest skips answers that came too late for the last run.
+func (w *worker) nextRequest() wire.Frame {
+	for {
+		if frame, _ := w.Answer(time.Time{}); frame.Kind == wire.Run || frame.Kind == wire.Filter {
+			return frame
+		}
+	}
+}
+
+func (w *worker) serve(prepared *engine.Engine, request wire.Frame) (result []byte, report wire.Report) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			message := wire.Clip(fmt.Sprint(cause), 300)
+			result, report = nil, wire.Report{Error: "the interpreter failed (" + message + "). Write that step another way.", Retire: true}
+		}
+	}()
+	head, rest := string(request.Payload[:request.ID]), request.Payload[request.ID:]
+	if request.Kind == wire.Run {
+		return prepared.Run(string(rest), strings.FieldsFunc(head, func(r rune) bool { return r == ',' }))
+	}
+	result, err := jq.Apply(rest, head, w.limits.ResultBytes)
+	if err != nil {
+		report.Error = wire.Clip(err.Error(), engine.MaxErrorBytes)
+	}
+	return result, report
+}
+
+func (w *worker) finish(result []byte, report wire.Report) {
+	text, _ := json.Marshal(report) // Strings and a boolean always encode.
+	if result != nil {
+		w.mu.Lock()
+		wire.Write(w.out, wire.Result, 0, result)
+		w.mu.Unlock()
+	}
+	w.send(wire.Done, 0, text)
+}
+
+func (w *worker) send(kind wire.Kind, id uint32, payload []byte) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	wire.Write(w.out, kind, id, payload)
+	if w.out.Flush() != nil {
+		exit()
+	}
+}
+
+// Call implements [engine.World].
+func (w *worker) Call(id uint32, payload []byte) { w.send(wire.Call, id, payload) }
+
+// Log implements [engine.World].
+func (w *worker) Log(line string) { w.send(wire.Log, 0, []byte(line)) }
+
+// Names implements [engine.World].
+func (w *worker) Names(mount string) []string {
+	w.send(wire.Names, 0, []byte(mount))
+	var names []string
+	if json.Unmarshal(<-w.names, &names) != nil {
+		return nil
+	}
+	return names
+}
+
+// Answer implements [engine.World].
+func (w *worker) Answer(deadline time.Time) (wire.Frame, bool) {
+	var expired <-chan time.Time
+	for w.held == nil {
+		if next, ok := w.inbox.Pop(); ok {
+			w.held = &next
+			break
+		}
+		if expired == nil && !deadline.IsZero() {
+			expired = time.After(time.Until(deadline))
+		}
+		select {
+		case <-w.inbox.Wake():
+		case <-expired:
+			return wire.Frame{}, false
+		}
+	}
+	if !deadline.IsZero() && w.held.at.After(deadline) {
+		return wire.Frame{}, false
+	}
+	frame := w.held.frame
+	w.held = nil
+	return frame, true
+}

@@ -1,0 +1,183 @@
+package sandbox
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
+)
+
+const (
+	// startTimeout detects a worker that hangs before its run begins.
+	startTimeout = 30 * time.Second
+	// frameSlack covers a report, and the lengths and name around a call's arguments.
+	frameSlack = 64 << 10
+)
+
+var (
+	errTimeout = errors.New("timeout")
+	errFlood   = errors.New("flood")
+)
+
+// request is a [wire.Run] or [wire.Filter] frame.
+type request struct {
+	kind wire.Kind
+	head string
+	body []byte
+}
+
+// run is one request on one worker. It reads on the caller's goroutine and
+// writes on another, so that a host's answer never blocks.
+type run struct {
+	limits wire.Limits
+	worker *process
+	host   Host
+
+	outbox *wire.Queue[wire.Frame]
+	// inFlight is the size of the arguments that the host holds for the program.
+	inFlight atomic.Int64
+	logs     logBuffer
+	outcome  Outcome
+
+	started  bool // the worker took the request
+	reported bool // the worker ended the run itself
+	reusable bool
+}
+
+func (r *run) do(parent context.Context, req request) Outcome {
+	ctx, cancel := context.WithCancelCause(parent)
+	defer cancel(nil)
+	spare := context.AfterFunc(ctx, r.worker.kill)
+	timer := time.AfterFunc(startTimeout, func() { cancel(errTimeout) })
+	defer timer.Stop()
+
+	r.logs.limit = r.limits.LogBytes
+	r.outbox = wire.NewQueue[wire.Frame]()
+	finished := make(chan struct{})
+	finish := sync.OnceFunc(func() { close(finished) })
+	defer finish()
+	var writer sync.WaitGroup
+	writer.Go(func() { r.write(req, finished) })
+
+	report, err := r.read(ctx, timer)
+	if r.reported = err == nil; !r.reported || report.Retire {
+		r.worker.kill()
+	}
+	finish()
+	writer.Wait() // The next run must not find half a frame in the pipe.
+	r.reusable = spare() && r.reported && !report.Retire
+
+	r.outcome.Error, r.outcome.Hints = report.Error, report.Hints
+	if !r.reported {
+		r.outcome.Result, r.outcome.Error = nil, r.explain(ctx, err)
+	}
+	r.outcome.Logs, r.outcome.DroppedLogs = r.logs.lines(), r.logs.dropped
+	return r.outcome
+}
+
+func (r *run) explain(ctx context.Context, err error) string {
+	switch cause := context.Cause(ctx); {
+	case errors.Is(cause, errTimeout) && !r.started:
+		return fmt.Sprintf("the sandbox's worker did not start within %s", startTimeout)
+	case errors.Is(cause, errTimeout):
+		return fmt.Sprintf("timed out: the run passed limits.timeout (%s). Look for an endless loop, make independent calls together with Promise.all, or split the work.", r.limits.Timeout)
+	case cause != nil:
+		return cancelled(ctx)
+	case errors.Is(err, errFlood):
+		return fmt.Sprintf("the arguments of calls in flight passed limits.memory (%s). Await the calls in batches.", wire.Size(r.limits.Memory))
+	case errors.Is(err, wire.ErrMalformed):
+		return "the sandbox's worker was stopped for sending a " + err.Error()
+	}
+	return r.worker.death(r.limits, r.started)
+}
+
+func cancelled(ctx context.Context) string {
+	if cause := context.Cause(ctx); !errors.Is(cause, context.Canceled) {
+		return "the run was cancelled: " + cause.Error()
+	}
+	return "the run was cancelled"
+}
+
+// write stops at the first error, which means that the worker has died: read sees that too.
+func (r *run) write(req request, finished <-chan struct{}) {
+	in := r.worker.in
+	wire.Write(in, req.kind, uint32(len(req.head)), []byte(req.head), req.body)
+	for in.Flush() == nil {
+		select {
+		case <-finished:
+			return
+		case <-r.outbox.Wake():
+		}
+		for frame, ok := r.outbox.Pop(); ok; frame, ok = r.outbox.Pop() {
+			wire.Write(in, frame.Kind, frame.ID, frame.Payload)
+		}
+	}
+}
+
+// read handles frames until the report. After a kill it reads on to the end of
+// the pipe, for the logs.
+func (r *run) read(ctx context.Context, timer *time.Timer) (report wire.Report, err error) {
+	limit := max(r.limits.ResultBytes, r.limits.LogBytes) + frameSlack
+	for err == nil {
+		var frame wire.Frame
+		if frame, err = r.worker.read(limit); err != nil {
+			break
+		}
+		switch {
+		case frame.Kind == wire.Started && !r.started:
+			r.started = true
+			timer.Reset(r.limits.Timeout)
+		case frame.Kind == wire.Log:
+			r.logs.add(string(frame.Payload))
+		case ctx.Err() != nil:
+		case frame.Kind == wire.Call && r.host != nil:
+			err = r.call(ctx, frame)
+		case frame.Kind == wire.Names && r.host != nil:
+			names, _ := json.Marshal(r.host.Names(ctx, string(frame.Payload))) // Strings always encode.
+			r.outbox.Push(wire.Frame{Kind: wire.NameList, Payload: names})
+		case frame.Kind == wire.Result:
+			r.outcome.Result = frame.Payload
+		case frame.Kind == wire.Done && json.Unmarshal(frame.Payload, &report) == nil:
+			return report, nil
+		default:
+			err = wire.ErrMalformed
+		}
+	}
+	return wire.Report{}, err
+}
+
+func (r *run) call(ctx context.Context, frame wire.Frame) error {
+	fields, err := wire.Fields(frame.Payload, 1+wire.MaxArgs)
+	if err != nil || len(fields) == 0 {
+		return wire.ErrMalformed
+	}
+	id, size, tool := frame.ID, int64(len(frame.Payload)), string(fields[0])
+	if r.inFlight.Add(size) > r.limits.Memory {
+		return errFlood
+	}
+	call := Call{Tool: tool}
+	for _, arg := range fields[1:] {
+		call.Args = append(call.Args, arg)
+	}
+	var answered atomic.Bool
+	r.host.Call(ctx, call, func(answer Answer) {
+		if answered.Swap(true) || ctx.Err() != nil {
+			return
+		}
+		r.inFlight.Add(-size)
+		if !fits(r.limits, len(answer.Value)) {
+			answer.Throw = fmt.Sprintf("%s ran, but its result of %d bytes is over limits.memory (%s). Ask it for less.", tool, len(answer.Value), wire.Size(r.limits.Memory))
+		}
+		if answer.Throw != "" {
+			r.outbox.Push(wire.Frame{Kind: wire.Throw, ID: id, Payload: []byte(answer.Throw)})
+		} else {
+			r.outbox.Push(wire.Frame{Kind: wire.Answer, ID: id, Payload: answer.Value})
+		}
+	})
+	return nil
+}
