@@ -19,7 +19,9 @@ func TestRecordedReplies(t *testing.T) {
 		data, err := os.ReadFile(testenv.Corpus(t, "wire", server+".json"))
 		equal(t, err, nil)
 		var recording struct {
-			Calls map[string]struct{ Response struct{ Result, Error json.RawMessage } }
+			Calls map[string]struct {
+				Response struct{ Result, Error json.RawMessage }
+			}
 		}
 		equal(t, json.Unmarshal(data, &recording), nil)
 		equal(t, len(recording.Calls) > 0, true)

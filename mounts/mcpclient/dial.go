@@ -101,7 +101,8 @@ func (d *dialer) anyTransport(ctx context.Context) (*session, error) {
 	}
 	s, err := d.anyGreeting(ctx, kindHTTP)
 	refusal, ok := errors.AsType[*wire.Error](err)
-	if d.config.Transport != "" || !(ok && refusal.Code == mounts.Upstream || isRPCError(err)) {
+	refused := ok && refusal.Code == mounts.Upstream || isRPCError(err)
+	if d.config.Transport != "" || !refused {
 		return s, err
 	}
 	s, second := d.anyGreeting(ctx, kindSSE)
@@ -148,7 +149,7 @@ func (d *dialer) open(ctx context.Context, kind kind, greeting greeting) (*sessi
 	case probe:
 		carrier = &prober{Transport: s.transport, child: kind == kindStdio}
 	case initialize:
-		options = append(options, client.WithLegacyProtocolOnly())
+		options = append(options, client.WithProtocolVersion(mcp.LATEST_LEGACY_PROTOCOL_VERSION))
 	case discover:
 	}
 	s.client = client.NewClient(carrier, options...)

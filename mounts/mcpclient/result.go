@@ -3,6 +3,7 @@ package mcpclient
 import (
 	"bytes"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -120,9 +121,9 @@ func valid(data []byte) bool { return jsontext.Value(data).IsValid(wire.Lenient(
 
 // endingJSON returns the object or array that ends the last text block, or nil.
 func endingJSON(blocks []wire.Block) []byte {
-	for i := len(blocks) - 1; i >= 0; i-- {
-		if isText(blocks[i]) {
-			text := bytes.TrimSuffix(bytes.TrimRight(wire.Unquote(blocks[i].Text), jsonSpace), []byte("```"))
+	for _, block := range slices.Backward(blocks) {
+		if isText(block) {
+			text := bytes.TrimSuffix(bytes.TrimRight(wire.Unquote(block.Text), jsonSpace), []byte("```"))
 			if value := lastBracketed(bytes.TrimRight(text, jsonSpace)); valid(value) {
 				return value
 			}
@@ -136,8 +137,8 @@ func endingJSON(blocks []wire.Block) []byte {
 // it. Going backwards takes one pass, whatever the prose in front holds.
 func lastBracketed(text []byte) []byte {
 	depth, quoted := 0, false
-	for i := len(text) - 1; i >= 0; i-- {
-		switch c := text[i]; {
+	for i, c := range slices.Backward(text) {
+		switch {
 		case c == '"':
 			if backslashes := i - len(bytes.TrimRight(text[:i], `\`)); backslashes%2 == 0 {
 				quoted = !quoted

@@ -73,7 +73,7 @@ func joinPath(first, second string) string {
 // installFolders lists where package managers put programs, best first.
 func installFolders(home string, env variables) []string {
 	var folders []string
-	for _, folder := range strings.Fields(`.local/bin .volta/bin .bun/bin .cargo/bin .deno/bin go/bin
+	for folder := range strings.FieldsSeq(`.local/bin .volta/bin .bun/bin .cargo/bin .deno/bin go/bin
 		.npm-global/bin .asdf/shims .local/share/mise/shims .local/share/fnm/aliases/default/bin`) {
 		folders = append(folders, filepath.Join(home, folder))
 	}

@@ -77,7 +77,7 @@ func (s *sse) read(events *eventReader) {
 func (s *sse) send(caller context.Context, body []byte, _ http.Header, p *pending) error {
 	ctx, cancel := context.WithCancel(s.open)
 	defer context.AfterFunc(caller, cancel)()
-	response, failure := s.endpoint.do(ctx, http.MethodPost, s.inbox, nil, body)
+	response, failure := s.endpoint.do(ctx, http.MethodPost, s.inbox, nil, body) //nolint:bodyclose // release closes it
 	if failure != nil {
 		if cancel(); failure.Unsent && caller.Err() == nil {
 			s.lose(failure)

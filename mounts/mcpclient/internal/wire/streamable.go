@@ -44,7 +44,7 @@ func (s *streamable) do(ctx context.Context, method string, extra http.Header, b
 func (s *streamable) send(caller context.Context, body []byte, header http.Header, p *pending) error {
 	ctx, cancel := context.WithCancel(s.open)
 	defer context.AfterFunc(caller, cancel)()
-	response, failure := s.do(ctx, http.MethodPost, header, body)
+	response, failure := s.do(ctx, http.MethodPost, header, body) //nolint:bodyclose // release closes it
 	if failure != nil {
 		if cancel(); failure.Unsent && caller.Err() == nil {
 			s.lose(failure)

@@ -120,7 +120,7 @@ func (t *Transport) Start(context.Context) error { return nil }
 func (t *Transport) SetNotificationHandler(func(mcp.JSONRPCNotification)) {}
 
 // GetSessionId returns nothing: the session is the link's own affair.
-func (t *Transport) GetSessionId() string { return "" } //nolint:revive,staticcheck // mcp-go's name
+func (t *Transport) GetSessionId() string { return "" } //nolint:revive // mcp-go's name
 
 // SetProtocolVersion records the revision in use. Having this method also
 // tells mcp-go's client to leave cancellation to the transport.
