@@ -1,0 +1,180 @@
+package sandbox
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
+)
+
+func TestRunawaysMeetALimit(t *testing.T) {
+	pool := newPool(t, Limits{Memory: 32 << 20, ResultBytes: 1 << 20, Timeout: 2 * time.Minute})
+	for _, c := range [][2]string{
+		{`"x".repeat(2**32)`, "limits.memory"},
+		{`const a = []; for (;;) a.push("x".repeat(1000) + a.length)`, "limits.memory"},
+		{`const a = []; for (;;) a.push({})`, "limits.memory"},
+		{`const a = []; a.push(a); a.flat(Infinity)`, "limit"},
+		{`JSON.parse("[".repeat(2e7))`, "limit"},
+		{`const f = () => f() + 1; f()`, "call stack passed its limit"},
+		{`const f = async () => { await 1; const g = () => [1].map(g); g() }; await f()`, "limit"},
+		{`for (let i = 0; i < 1e6; i++) try { console.log(i) } catch {}`, "100000 log lines"},
+		{`for (;;) try { s.never() } catch {}`, "limits.calls"},
+		{`const big = "x".repeat(1e6); for (;;) s.never(big)`, "limits.memory"},
+		{`return new Array(4e9)`, "size limit of 1MiB"},
+		{`jq(0, "def f: 1 + f; f")`, "limits.memory"},
+	} {
+		t.Run(c[0], func(t *testing.T) {
+			got := pool.Run(t.Context(), program(`console.log("before");`+c[0]), &testHost{})
+			wantError(t, got, c[1])
+			if len(got.Logs) == 0 || got.Logs[0] != "before" {
+				t.Errorf("the log was lost")
+			}
+			wantResult(t, pool.Run(t.Context(), program("1"), &testHost{}), "1")
+		})
+	}
+	wantError(t, pool.Filter(t.Context(), nil, `reduce range(6e6) as $i (1; [.]) | tojson`), "limits.memory")
+}
+
+func TestTimeout(t *testing.T) {
+	pool := newPool(t, Limits{Timeout: 200 * time.Millisecond})
+	for _, code := range []string{
+		`for (;;) {}`,
+		`for (;;) await 1`,
+		`new Array(4e9).indexOf(1)`,
+		`7n**200000000n`,
+		`/^(?=a)(a+)+\1$/.test("a".repeat(64) + "b")`,
+		`await s.never()`,
+	} {
+		wantError(t, pool.Run(t.Context(), program(code), &testHost{}), "limits.timeout (200ms)")
+	}
+	wantError(t, pool.Filter(t.Context(), nil, "def f: f; f"), "limits.timeout")
+}
+
+func TestAnAbandonedCallDoesNotCostTheResult(t *testing.T) {
+	t.Parallel()
+	got := newPool(t, Limits{Timeout: 5 * time.Second}).Run(t.Context(), program(`return Promise.race([s.never(), s.hi()])`), &testHost{})
+	wantResult(t, got, `"hi"`)
+	if len(got.Hints) != 1 || !strings.Contains(got.Hints[0], "s.never") {
+		t.Errorf("hints %q", got.Hints)
+	}
+}
+
+func TestLogsKeepHeadAndTail(t *testing.T) {
+	pool := newPool(t, Limits{LogBytes: 100})
+	for _, first := range []string{`"x"`, `"x".repeat(1e6)`} {
+		got := pool.Run(t.Context(), program(`console.log(`+first+`); for (let i = 1; i < 1000; i++) console.log(i)`), &testHost{})
+		text := strings.Join(got.Logs, "\n")
+		if len(text) > 100 || !strings.HasPrefix(text, "x") || !strings.HasSuffix(text, "998\n999") || len(got.Logs)+got.DroppedLogs != 1000 {
+			t.Errorf("dropped %d, kept %q", got.DroppedLogs, got.Logs)
+		}
+	}
+}
+
+func TestCancelStopsCallsAndKeepsLogs(t *testing.T) {
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var late func(Answer)
+	host := &testHost{onCall: func(callCtx context.Context, _ Call, answer func(Answer)) {
+		cancel()
+		if late = answer; callCtx.Err() == nil {
+			t.Error("the call's context outlived the run's")
+		}
+	}}
+	got := newPool(t, Limits{}).Run(ctx, program(`console.log("a"); s.custom(); s.hi(); for (;;) {}`), host)
+	wantError(t, got, "cancelled")
+	late(Answer{})
+	if len(host.calls) != 1 || len(got.Logs) != 1 {
+		t.Errorf("calls %q, logs %q", host.calls, got.Logs)
+	}
+}
+
+func TestCloseEndsRuns(t *testing.T) {
+	pool := newPool(t, Limits{})
+	host := &testHost{onCall: func(context.Context, Call, func(Answer)) { go pool.Close() }}
+	wantError(t, pool.Run(t.Context(), program(`await s.custom()`), host), "shutting down")
+	wantError(t, pool.Run(t.Context(), program(`1`), host), "shutting down")
+}
+
+func TestAQueuedRunHonoursItsContext(t *testing.T) {
+	pool := newPool(t, Limits{})
+	for range maxRunning {
+		pool.slots <- struct{}{}
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	wantError(t, pool.Run(ctx, program(`1`), &testHost{}), "deadline exceeded")
+}
+
+func TestWorkersAreReusedAndReplaced(t *testing.T) {
+	pool := newPool(t, Limits{})
+	wantResult(t, pool.Run(t.Context(), program("1"), &testHost{}), "1")
+	first := pool.idle[0]
+	wantError(t, pool.Run(t.Context(), program("s.slow(); s.hi(); throw 1"), &testHost{}), "threw")
+	wantResult(t, pool.Run(t.Context(), program("await s.echo(1) + await s.echo(1)"), &testHost{}), "2")
+	if len(pool.idle) != 1 || pool.idle[0] != first {
+		t.Fatal("the worker was not reused")
+	}
+	first.kill()
+	wantResult(t, pool.Run(t.Context(), program("3"), &testHost{}), "3")
+}
+
+func TestConcurrentRuns(t *testing.T) {
+	pool := newPool(t, Limits{})
+	pool.Warm()
+	var group sync.WaitGroup
+	for n := range 12 {
+		group.Go(func() {
+			for range 5 {
+				wantResult(t, pool.Run(t.Context(), program(fmt.Sprintf("s.echo(%d)", n)), &testHost{}), strconv.Itoa(n))
+			}
+		})
+	}
+	group.Wait()
+	pool.dropSpares()
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if len(pool.idle) != 1 {
+		t.Errorf("%d idle workers, want 1", len(pool.idle))
+	}
+}
+
+// A parent's death closes its pipes, which is all that a worker sees of it.
+func TestABusyWorkerExitsWithItsParent(t *testing.T) {
+	pool := newPool(t, Limits{})
+	worker, err := pool.spawn()
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer worker.discard()
+	in := bufio.NewWriter(worker.stdin)
+	wire.Write(in, wire.Run, 0, []byte(`console.log(1); for (;;) new Array(4e9).indexOf(1)`))
+	if err := in.Flush(); err != nil {
+		t.Fatal(err)
+	}
+	for frame := (wire.Frame{}); frame.Kind != wire.Log; {
+		if frame, err = worker.read(100); err != nil {
+			t.Fatal(err)
+		}
+	}
+	worker.closePipes()
+	select {
+	case <-worker.exited:
+	case <-time.After(time.Minute):
+		t.Error("the worker is still running")
+	}
+	if env := worker.cmd.Env; env == nil || len(env) > 0 {
+		t.Errorf("environment %q, want an empty one", env)
+	}
+}
+
+func TestAPoolNeedsWorkerMain(t *testing.T) {
+	canSpawn.Store(false)
+	defer canSpawn.Store(true)
+	wantError(t, newPool(t, Limits{}).Run(t.Context(), program("1"), &testHost{}), "sandbox.WorkerMain")
+}
