@@ -59,8 +59,9 @@ type Engine struct {
 	misused bool // a promise was used as data
 	// stopped is why the run must end whatever the program catches.
 	stopped error
-	// unhandled holds, in order, rejected promises that nothing has looked at.
-	unhandled []*goja.Promise
+	// unhandled gives the order of the rejected promises that nothing has looked at.
+	unhandled  map[*goja.Promise]int
+	rejections int
 	// thrownAt places the errors that reject calls, which are made outside the program.
 	thrownAt map[*goja.Object][]goja.StackFrame
 }
@@ -75,11 +76,12 @@ func New(world World, limits wire.Limits) *Engine {
 	rt := goja.New()
 	e := &Engine{
 		rt: rt, world: world, limits: limits, now: time.Now, random: rand.Float64,
-		paths:    map[*goja.Object]string{},
-		names:    map[string][]string{},
-		thrownAt: map[*goja.Object][]goja.StackFrame{},
-		calls:    calls{pending: map[uint32]*call{}},
-		timers:   timers{byID: map[int64]*timer{}},
+		paths:     map[*goja.Object]string{},
+		unhandled: map[*goja.Promise]int{},
+		names:     map[string][]string{},
+		thrownAt:  map[*goja.Object][]goja.StackFrame{},
+		calls:     calls{pending: map[uint32]*call{}},
+		timers:    timers{byID: map[int64]*timer{}},
 	}
 	rt.SetParserOptions(parser.WithDisableSourceMaps) // Else eval would read any file that a comment names.
 	rt.SetMaxCallStackSize(maxCallDepth)
@@ -111,9 +113,14 @@ func check(err error) {
 
 // define adds a native function to an object, hidden from enumeration as built-ins are.
 func (e *Engine) define(object *goja.Object, name string, function func(goja.FunctionCall) goja.Value) {
+	check(object.DefineDataProperty(name, e.native(name, function), goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+}
+
+// native names a function, which would otherwise show its Go name in a stack.
+func (e *Engine) native(name string, function func(goja.FunctionCall) goja.Value) *goja.Object {
 	value := e.rt.ToValue(function).ToObject(e.rt)
 	check(value.DefineDataProperty("name", e.rt.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE))
-	check(object.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	return value
 }
 
 func (e *Engine) setGlobal(name string, value goja.Value) {
@@ -127,7 +134,7 @@ func (e *Engine) newError(message string) *goja.Object {
 // enter runs work as if JavaScript had called it, and then every microtask. All
 // Go code that may run the program's code, even a getter, goes through it.
 func (e *Engine) enter(work func()) error {
-	_, err := e.trampoline(nil, e.rt.ToValue(func(goja.FunctionCall) goja.Value {
+	_, err := e.trampoline(nil, e.native("", func(goja.FunctionCall) goja.Value {
 		work()
 		return goja.Undefined()
 	}))

@@ -31,17 +31,24 @@ func (rejection) Error() string { return "a promise was rejected" }
 
 func (e *Engine) trackRejection(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
 	if operation == goja.PromiseRejectionReject {
-		e.unhandled = append(e.unhandled, promise)
-	} else if i := slices.Index(e.unhandled, promise); i >= 0 {
-		e.unhandled = slices.Delete(e.unhandled, i, i+1)
+		e.rejections++
+		e.unhandled[promise] = e.rejections
+	} else {
+		delete(e.unhandled, promise)
 	}
 }
 
 func (e *Engine) firstUnhandled() error {
-	if len(e.unhandled) == 0 {
+	var first *goja.Promise
+	for promise, order := range e.unhandled {
+		if first == nil || order < e.unhandled[first] {
+			first = promise
+		}
+	}
+	if first == nil {
 		return nil
 	}
-	return rejection{reason: e.unhandled[0].Result(), unhandled: true}
+	return rejection{reason: first.Result(), unhandled: true}
 }
 
 // describe gives the cause of err, what to try, and its line.
@@ -92,6 +99,9 @@ func (e *Engine) advise(message, line string) string {
 		if name, ok := strings.CutSuffix(rest, " is not defined"); ok {
 			return message + e.adviseUndefined(name)
 		}
+	}
+	if strings.HasPrefix(message, "TypeError: Object has no member") && !e.misused {
+		return message + ". Return or log the value to see its shape."
 	}
 	if strings.Contains(message, "Cannot mix BigInt") {
 		return message + ". An integer too large for a number is a BigInt: use Number(x), or BigInt(y) to stay exact."
