@@ -68,7 +68,7 @@ func (e *Engine) substitute(format string, args []goja.Value) (string, []goja.Va
 		case strings.HasPrefix(after, "%"):
 			text.WriteByte('%')
 			after = after[1:]
-		case len(args) > 0 && after != "" && strings.Contains("sdifoOj", after[:1]):
+		case len(args) > 0 && after != "" && strings.ContainsAny(after[:1], "sdifoOj"):
 			text.WriteString(e.show(args[0], e.limits.LogBytes))
 			args, after = args[1:], after[1:]
 		default:

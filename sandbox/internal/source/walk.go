@@ -33,8 +33,8 @@ func search(value reflect.Value, judge func(ast.Node) verdict) bool {
 		}
 		return search(value.Elem(), judge)
 	case kind == reflect.Struct:
-		for i := range value.NumField() {
-			if search(value.Field(i), judge) {
+		for _, field := range value.Fields() {
+			if search(field, judge) {
 				return true
 			}
 		}
@@ -74,7 +74,7 @@ func (s *Script) Declares(name string) bool {
 // Unrenamed undoes esbuild's renaming of a variable that shadows another, which
 // adds one digit.
 func Unrenamed(name string) string {
-	if last := len(name) - 1; last > 0 && strings.Contains("23456789", name[last:]) {
+	if last := len(name) - 1; last > 0 && strings.ContainsAny(name[last:], "23456789") {
 		return name[:last]
 	}
 	return name
