@@ -196,10 +196,10 @@ func (l *loader) readSettings(root field) {
 	limits.only("timeout", "memory", "calls", "concurrency", "output")
 	c.Limits = Limits{
 		Timeout:     required(limits.get("timeout"), field.duration),
-		Memory:      required(limits.get("memory"), func(f field) int64 { return f.size(1<<20, 1<<40, "256MiB") }),
+		Memory:      required(limits.get("memory"), func(f field) int64 { return f.size(16<<20, 1<<40, "256MiB") }),
 		Calls:       required(limits.get("calls"), field.count),
 		Concurrency: required(limits.get("concurrency"), field.count),
-		Output:      required(limits.get("output"), func(f field) int { return int(f.size(128, 1<<30, "24KiB")) }),
+		Output:      required(limits.get("output"), func(f field) int { return int(f.size(1<<10, 1<<30, "24KiB")) }),
 	}
 
 	policy := root.get("policy")

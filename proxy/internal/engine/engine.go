@@ -30,7 +30,11 @@ type Engine struct {
 func (e *Engine) Execute(ctx context.Context, owner, code string) reply.Rendered {
 	run := e.Gate.NewRun(owner)
 	out := e.Pool.Run(ctx, sandbox.Program{Code: code, Mounts: e.Gate.Registry.Names()}, host{run, e.Gate.Registry})
-	return e.finish(ctx, run, reply.Reply{Result: out.Result, Logs: out.Logs, DroppedLogs: out.DroppedLogs, Error: out.Error, Hints: out.Hints}).Render(e.Output)
+	if out.Error != "" {
+		run.Drain()
+	}
+	r := reply.Reply{Result: out.Result, Logs: out.Logs, DroppedLogs: out.DroppedLogs, Error: out.Error, Hints: out.Hints}
+	return e.finish(ctx, run, r).Render(e.Output)
 }
 
 // Invoke makes one call for an owner, as an execution of its own.

@@ -140,7 +140,7 @@ func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, e
 		return mounts.Result{}, mounts.Failf(mounts.Timeout,
 			"not sent: time ran out behind other calls to %s (limits.concurrency is %d). Make fewer calls", c.mount.Name, g.Concurrency)
 	} else if err != nil {
-		return mounts.Result{}, err
+		return mounts.Result{}, mounts.Failf(mounts.Timeout, "not sent: the execution ended first")
 	}
 	defer g.slots[c.mount].Release(1)
 	if c.mount.Spec.Name != g.Ordered {
@@ -155,21 +155,23 @@ func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, e
 	}
 	result, err := spec.Mount.Call(limited, mounts.Call{Tool: c.tool.Name, Args: args, Effect: c.tool.Effect, Scope: c.run.Scope})
 	switch {
+	case err != nil && errors.Is(limited.Err(), context.Canceled):
+		return mounts.Result{}, c.unanswered("before the execution ended")
 	case err != nil && errors.Is(limited.Err(), context.DeadlineExceeded):
 		if ctx.Err() == nil {
 			limit = fmt.Sprintf("%s (mounts.%s.timeout)", spec.Timeout, spec.Name)
 		}
-		return mounts.Result{}, c.timedOut(limit)
+		return mounts.Result{}, c.unanswered("within " + limit)
 	case len(result.Data) > mounts.MaxResultBytes:
 		return mounts.Result{}, mounts.Failf(mounts.TooLarge, "the result is over %d MiB. Ask for less of it", mounts.MaxResultBytes>>20)
 	}
 	return result, err
 }
 
-func (c *call) timedOut(limit string) error {
+func (c *call) unanswered(when string) error {
 	advice := "Ask for less, or try again"
 	if c.tool.Effect != mounts.View {
 		advice = "It may still have taken effect: check before you repeat it"
 	}
-	return mounts.Failf(mounts.Timeout, "no answer within %s. %s", limit, advice)
+	return mounts.Failf(mounts.Timeout, "no answer %s. %s", when, advice)
 }

@@ -1,7 +1,6 @@
 package gate
 
 import (
-	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -78,8 +77,6 @@ func (g *Gate) outcome(tool string, result mounts.Result, err error) Outcome {
 		o.Code, o.Mistake = m.code, true
 	} else if failure, ok := errors.AsType[*mounts.Failure](err); ok && failure.Code != "" {
 		o.Code = string(failure.Code)
-	} else if errors.Is(err, context.Canceled) {
-		o.Code = "cancelled"
 	}
 	return o
 }

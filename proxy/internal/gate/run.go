@@ -21,7 +21,8 @@ const maxNotes = 20
 type Run struct {
 	Scope *mounts.Scope
 
-	gate *Gate
+	gate     *Gate
+	inFlight sync.WaitGroup
 
 	mu    sync.Mutex
 	calls int
@@ -68,7 +69,21 @@ func (r *Run) Start(ctx context.Context, name string, args []json.RawMessage, do
 	}
 	c := &call{run: r, mount: mount, name: tool, args: args}
 	c.turn, c.release = r.queue(mount)
-	go func() { finish(c.do(ctx)) }()
+	r.inFlight.Go(func() { finish(c.do(ctx)) })
+}
+
+// Drain waits a moment for the calls that were cut off by the end of the
+// program, so that the account names them.
+func (r *Run) Drain() {
+	drained := make(chan struct{})
+	go func() {
+		r.inFlight.Wait()
+		close(drained)
+	}()
+	select {
+	case <-drained:
+	case <-time.After(250 * time.Millisecond):
+	}
 }
 
 // Call makes one call for a client, not for a program, and waits for it. The

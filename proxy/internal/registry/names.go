@@ -59,16 +59,12 @@ func assign(exact []string, candidates func(string) []string) []string {
 	return names
 }
 
-// path turns a name into dotted identifiers, avoiding the properties that
-// JavaScript reads of any object that it awaits, prints or converts.
+// path turns a name into dotted identifiers. Reserved words need no change,
+// since any of them may follow a dot.
 func path(name string) string {
 	segments := strings.Split(name, ".")
 	for i, segment := range segments {
 		segments[i] = identifier(segment)
-		switch segments[i] {
-		case "then", "__proto__", "constructor", "toJSON", "toString", "valueOf":
-			segments[i] += "_"
-		}
 	}
 	return strings.Join(segments, ".")
 }

@@ -28,7 +28,7 @@ func listingOf(t *testing.T, spec mounts.Spec, tools ...mounts.Tool) *Listing {
 func TestToolNamesAreStableAndDistinct(t *testing.T) {
 	want := map[string]string{
 		"2fa": "_2fa", "get-x": "get_x_3", "get_x": "get_x", "get x": "get_x_2", "a.b": "a.b", "delete": "delete",
-		"then": "then_", "__proto__": "__proto___", "s_quote": "quote", "s_get_x": "s_get_x", "S-list": "list", "s_": "s_", "": "_",
+		"then": "then", "__proto__": "__proto__", "s_quote": "quote", "s_get_x": "s_get_x", "S-list": "list", "s_": "s_", "": "_",
 	}
 	var exact []string
 	for name := range want {
