@@ -43,6 +43,7 @@ type run struct {
 	inFlight atomic.Int64
 	logs     logBuffer
 	outcome  Outcome
+	deadline time.Time
 
 	started  bool // the worker took the request
 	reported bool // the worker ended the run itself
@@ -130,7 +131,7 @@ func (r *run) read(ctx context.Context, timer *time.Timer) (report wire.Report, 
 		}
 		switch {
 		case frame.Kind == wire.Started && !r.started:
-			r.started = true
+			r.started, r.deadline = true, time.Now().Add(r.limits.Timeout)
 			timer.Reset(r.limits.Timeout)
 		case frame.Kind == wire.Log:
 			r.logs.add(string(frame.Payload))
@@ -160,7 +161,7 @@ func (r *run) call(ctx context.Context, frame wire.Frame) error {
 	if r.inFlight.Add(size) > r.limits.Memory {
 		return errFlood
 	}
-	call := Call{Tool: tool}
+	call := Call{Tool: tool, Deadline: r.deadline}
 	for _, arg := range fields[1:] {
 		call.Args = append(call.Args, arg)
 	}

@@ -63,6 +63,8 @@ type Call struct {
 	Tool string
 	// Args holds every argument passed, less any trailing undefined.
 	Args []json.RawMessage
+	// Deadline is when the run will be stopped.
+	Deadline time.Time
 }
 
 // Answer settles a [Call].

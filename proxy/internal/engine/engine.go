@@ -90,7 +90,9 @@ type host struct {
 }
 
 func (h host) Call(ctx context.Context, call sandbox.Call, answer func(sandbox.Answer)) {
+	ctx, cancel := context.WithDeadline(ctx, call.Deadline)
 	h.run.Start(ctx, call.Tool, call.Args, func(o gate.Outcome) {
+		cancel()
 		switch {
 		case o.Mistake:
 			answer(sandbox.Answer{Throw: o.Error})
