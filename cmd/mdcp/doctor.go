@@ -88,27 +88,27 @@ func (a *app) surface(ctx context.Context, cmd *cobra.Command, _ []string) error
 	if err != nil {
 		return failed(err)
 	}
-	rows := "MOUNT\tTOOLS\tSCHEMA BYTES\n"
+	rows := []string{"MOUNT\tTOOLS\tSCHEMA BYTES"}
 	for _, mount := range report.Mounts {
 		if mount.Problem != "" {
-			rows += mount.Name + "\t-\tunavailable: see mdcp doctor\n"
+			rows = append(rows, mount.Name+"\t-\tunavailable: see mdcp doctor")
 			continue
 		}
 		size := 0
 		for _, tool := range mount.Tools {
 			size += len(tool.Name) + len(tool.Description) + len(tool.Input)
 		}
-		rows += fmt.Sprintf("%s\t%d\t%d\n", mount.Name, len(mount.Tools), size)
+		rows = append(rows, fmt.Sprintf("%s\t%d\t%d", mount.Name, len(mount.Tools), size))
 	}
 	return emit(cmd, fmt.Sprintf("%s\nAlways loaded: %d bytes in %s and the instructions",
 		table(rows), report.LoadedBytes, text.Count(report.Tools, "MCP tool")))
 }
 
 // table aligns tab-separated rows.
-func table(rows string) string {
+func table(rows []string) string {
 	var out strings.Builder
 	w := tabwriter.NewWriter(&out, 0, 0, 2, ' ', 0)
-	_, _ = w.Write([]byte(rows)) // a strings.Builder cannot fail
+	_, _ = w.Write([]byte(strings.Join(rows, "\n") + "\n")) // a strings.Builder cannot fail
 	_ = w.Flush()
 	return out.String()
 }

@@ -45,7 +45,7 @@ func TestTheInspectorDrivesThreeRealServers(t *testing.T) {
 			args := append([]string{testenv.NodeBin(t, "mcp-inspector"), "--cli", server.Path}, server.Args[1:]...)
 			inspector := exec.Command(node, append(args, "--", "--protocol-era", era, "--method", "tools/call", "--format", "json",
 				"--tool-name", "execute", "--tool-args-json", string(rawjson.Marshal(object{"code": code})))...)
-			inspector.Env = append(server.Env, "MCP_INSPECTOR_SECRET_STORE=memory")
+			inspector.Env = append([]string{"MCP_INSPECTOR_SECRET_STORE=memory"}, server.Env...)
 			var stderr strings.Builder
 			inspector.Stderr = &stderr
 			out, err := inspector.Output()

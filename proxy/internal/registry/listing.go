@@ -70,7 +70,7 @@ func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
 		tool := all[i]
 		tool.Printed = printed
 		tool.Effect = tool.classify()
-		tool.Withheld = tool.matchesAny(m.Spec.Deny) || (m.Spec.Allow != nil && !tool.matchesAny(m.Spec.Allow))
+		tool.Withheld = slices.ContainsFunc(m.Spec.Deny, tool.matches) || (m.Spec.Allow != nil && !slices.ContainsFunc(m.Spec.Allow, tool.matches))
 		l.byName[printed] = tool
 		for folded := range map[string]bool{near.Fold(tool.Name): true, near.Fold(printed): true} {
 			l.byFold[folded] = append(l.byFold[folded], tool)
@@ -116,15 +116,6 @@ func (l *Listing) Unknown(name string) error {
 
 func (t *Tool) matches(pattern string) bool {
 	return match(pattern, t.Name) || match(pattern, t.Printed)
-}
-
-func (t *Tool) matchesAny(patterns []string) bool {
-	for _, pattern := range patterns {
-		if t.matches(pattern) {
-			return true
-		}
-	}
-	return false
 }
 
 // match is a glob with only * and ?. path.Match would not do: its * stops at a
