@@ -21,7 +21,7 @@ const minSecretBytes = 8
 type secretSet map[string]bool
 
 type secretPatterns struct {
-	word, secretWord, aboutSecret, url, scheme, pair, path, base64, plain, key, random, version *regexp.Regexp
+	word, secretWord, openWord, aboutSecret, url, scheme, pair, path, base64, plain, key, random, version *regexp.Regexp
 }
 
 var patterns = sync.OnceValue(func() secretPatterns {
@@ -30,6 +30,7 @@ var patterns = sync.OnceValue(func() secretPatterns {
 		word:       re(`[A-Z]+[a-z]*|[a-z]+|[0-9]+`),
 		secretWord: re(`(key|token|secret|password|passwd|passphrase|cookie|credential|mnemonic|auth|authorization|authentication)s?$|^(pass|pwd|pat|pk|jwt|bearer|seed|creds|sig|signature)$`),
 		// The last word of a name such as TOKEN_ADDRESS or AUTH_MODE.
+		openWord:    re(`^(public|sort|partition|foreign)$`),
 		aboutSecret: re(`^(file|path|dir|url|uri|endpoint|host|domain|address|addresses|type|mode|method|provider|name|user|username|email|scope|scopes|symbol|limit|ttl|enabled)$`),
 		url:         re(`[a-zA-Z][a-zA-Z0-9+.-]*://[^\s"']+`),
 		scheme:      re(`(?i)\b(?:bearer|basic) +([\w.~+/=:|-]+)|^(?:token|apikey) +(\S+)$`),
@@ -185,7 +186,7 @@ func secretName(name string) bool {
 	for i, part := range parts {
 		parts[i] = strings.ToLower(part)
 	}
-	if len(parts) == 0 || p.aboutSecret.MatchString(parts[len(parts)-1]) || parts[0] == "no" || slices.Contains(parts, "public") {
+	if len(parts) == 0 || p.aboutSecret.MatchString(parts[len(parts)-1]) || parts[0] == "no" || slices.ContainsFunc(parts, p.openWord.MatchString) {
 		return false
 	}
 	return slices.ContainsFunc(parts, p.secretWord.MatchString)

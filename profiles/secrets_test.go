@@ -27,10 +27,10 @@ func TestSecrets(t *testing.T) {
 		`url: "https://example.com", headers: {Authorization: "Bearer ${V}"}`:       {"Bearer " + s, s},
 		`url: "https://example.com", headers: {X-Id: "${WORD}", Accept: "${TYPE}"}`: {"plainword"},
 
-		`command: x, env: {TOKEN: short, AUTHOR: Some Person, KEYBOARD: us-dvorak, AUTH_MODE: interactive}`:                  nil,
-		`command: x, env: {KEY_FILE: somewhere, GOOGLE_CREDENTIALS: "${HOME}/a.json", TOKEN_ADDRESS: 0xabcdef12}`:            nil,
-		`command: x, args: [-e, GITHUB_TOKEN, example.com/image, --no-auth, some-package, "${HOME}", basic settings]`:        nil,
-		`url: "https://example.com/v1/my-project-name/subgraphs/id/` + s + `", headers: {X-Dir: "${HOME}", Host: "${HOST}"}`: nil,
+		`command: x, env: {TOKEN: short, SORT_KEY: created_at, AUTHOR: Some Person, KEYBOARD: us-dvorak, AUTH_MODE: interactive}`: nil,
+		`command: x, env: {KEY_FILE: somewhere, GOOGLE_CREDENTIALS: "${HOME}/a.json", TOKEN_ADDRESS: 0xabcdef12}`:                 nil,
+		`command: x, args: [-e, GITHUB_TOKEN, example.com/image, --no-auth, some-package, "${HOME}", basic settings]`:             nil,
+		`url: "https://example.com/v1/my-project-name/subgraphs/id/` + s + `", headers: {X-Dir: "${HOME}", Host: "${HOST}"}`:      nil,
 	} {
 		t.Run(entry, func(t *testing.T) {
 			equal(t, loadText(t, "c.yaml", "mounts: {a: {"+entry+"}}", env...).Secrets, want)

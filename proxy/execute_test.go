@@ -38,16 +38,17 @@ func TestPrograms(t *testing.T) {
 		"a failure beside its TypeError": {
 			`const rows = await s.failing(); rows.map(r => r)`, "TypeError", `"failures":[{"tool":"s.failing","code":"rate_limited","error":"slow down"}]`,
 		},
-		"ignored failures fold":  {`await Promise.all([1, 2, 3].map(() => s.failing())); return 1`, `"error":"slow down","count":3}]`},
-		"a mount that is down":   {`return [await off.any(), await s.hi()]`, `"error":"set OFF_KEY","code":"unavailable","tool":"off.any"},"hello"]`},
-		"a mount that panics":    {`return (await s.crash()).error`, "crashed", "nil map"},
-		"a mount's broken JSON":  {`return await s.garbled()`, "JSON", `!"result":{"a"`},
-		"a promise in a result":  {`return {a: s.hi({})}`, `"result":{"a":"hello"}`},
-		"a hidden mount":         {`const state = await state.read({name: "x"})`, "hides", "tools.state.read"},
-		"big integers":           {`const {id} = await s.big(); return s.echo({id})`, `"result":{"id":9007199254740993}`},
-		"order after a mutation": {`const r = await s.ordered(); r.a.push(2); return r`, `"result":{"z":0,"a":[1,2]}`},
-		"a mount's own names":    {`return Object.keys(s).slice(0, 2)`, `"result":["find","put"]`},
-		"logs survive an error":  {`console.log("before"); throw new Error("boom")`, `"logs":["before"]`, "boom"},
+		"ignored failures fold":   {`await Promise.all([1, 2, 3].map(() => s.failing())); return 1`, `"error":"slow down","count":3}]`},
+		"a mount that is down":    {`return [await off.any(), await s.hi()]`, `"error":"set OFF_KEY","code":"unavailable","tool":"off.any"},"hello"]`},
+		"a mount that panics":     {`return (await s.crash()).error`, "crashed", "nil map"},
+		"a mount's broken JSON":   {`return await s.garbled()`, "JSON", `!"result":{"a"`},
+		"a promise in a result":   {`return {a: s.hi({})}`, `"result":{"a":"hello"}`},
+		"a hidden mount":          {`const state = await state.read({name: "x"})`, "hides", "tools.state.read"},
+		"big integers":            {`const {id} = await s.big(); return s.echo({id})`, `"result":{"id":9007199254740993}`},
+		"order after a mutation":  {`const r = await s.ordered(); r.a.push(2); return r`, `"result":{"z":0,"a":[1,2]}`},
+		"a mount's own names":     {`return Object.keys(s).slice(0, 2)`, `"result":["find","put"]`},
+		"an error tells what ran": {`await s.hi(); await s.put(); await s.put(); null.x`, "2 write calls already ran", `program: s.put"`},
+		"logs survive an error":   {`console.log("before"); throw new Error("boom")`, `"logs":["before"]`, "boom"},
 	} {
 		t.Run(name, func(t *testing.T) { testenv.Expect(t, execute(t, p, c[0]), c[1:]...) })
 	}
@@ -179,9 +180,10 @@ func TestSecretsReachNoProgramReplyOrLog(t *testing.T) {
 	p := start(t, proxy.Config{
 		Mounts: []mounts.Spec{new(upstream).spec()}, Secrets: []string{secret}, Logger: slog.New(slog.NewJSONHandler(&log, nil)),
 	})
-	testenv.Expect(t, execute(t, p, `return s.leak()`), "gateway/[redacted]/q", "!"+secret)
-	testenv.Expect(t, execute(t, p, `return [...await s.leak({ok: 1})].reverse().join("")`), `"result":"]detcader["`, "key [redacted]")
-	testenv.Expect(t, execute(t, p, `console.log("`+secret+`"); await s["`+secret+`"]()`), `"logs":["[redacted]"]`, "!"+secret)
+	testenv.Expect(t, execute(t, p, `return s.leak()`), "gateway/[mdcp:redacted]/q", "!"+secret)
+	testenv.Expect(t, execute(t, p, `return [...await s.leak({ok: 1})].reverse().join("")`), `"result":"]detcader:pcdm["`, "key [mdcp:redacted]")
+	testenv.Expect(t, execute(t, p, `console.log("`+secret+`"); await s["`+secret+`"]()`), `"logs":["[mdcp:redacted]"]`, "!"+secret)
+	testenv.Expect(t, execute(t, p, `await s.put({file: await s.leak({ok: 1})})`), "would destroy the secret", "secret in the result was replaced", "!already ran")
 	testenv.Expect(t, log.String(), `"tool":"s.leak"`, "!"+secret)
 }
 

@@ -48,7 +48,8 @@ func New(config Config) (*Proxy, error) {
 	}
 	p := &Proxy{store: store.New(config.StateDir)}
 	saved := state.New(p.store)
-	p.registry, err = registry.New(append(slices.Clone(config.Mounts), mounts.Spec{Name: stateMount, Mount: saved}), sandbox.Reserved)
+	specs := append(slices.Clone(config.Mounts), mounts.Spec{Name: stateMount, Mount: saved})
+	p.registry, err = registry.New(specs, registry.Options{Reserved: sandbox.Reserved, Logger: config.Logger})
 	if err != nil {
 		return nil, err
 	}

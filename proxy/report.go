@@ -64,8 +64,8 @@ func (p *Proxy) mountReport(s registry.Snapshot) MountReport {
 		printed.Name = tool.Printed
 		report.Tools = append(report.Tools, printed)
 	}
-	for _, pattern := range s.Listing.Unmatched() {
-		report.Notes = append(report.Notes, fmt.Sprintf("warning: %q under tools or effects matches no tool: check its spelling", pattern))
+	for _, warning := range s.Listing.Warnings() {
+		report.Notes = append(report.Notes, "warning: "+warning)
 	}
 	return report
 }

@@ -38,7 +38,7 @@ func (a *app) withProxy(do action) func(*cobra.Command, []string) error {
 			return badUsage(err)
 		}
 		logger := slog.New(slog.DiscardHandler)
-		if a.logCalls || a.options.LogLevel != "" {
+		if a.logCalls || a.options.LogLevel != "" || os.Getenv("MDCP_LOG_LEVEL") != "" {
 			sink := newLogSink(cmd.ErrOrStderr())
 			defer sink.flush()
 			logger = newLogger(sink, a.config.LogLevel)

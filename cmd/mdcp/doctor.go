@@ -65,7 +65,11 @@ func diagnosis(mount proxy.MountReport) []string {
 			}
 		}
 		if len(names) > 0 {
-			lines = append(lines, fmt.Sprintf("%d %s: %s", len(names), effect, text.Line(strings.Join(names, ", "), 100)))
+			listed := strings.Join(names, ", ")
+			if effect == mounts.View { // an operator audits the other classes, so those are whole
+				listed = text.Clip(listed, 100)
+			}
+			lines = append(lines, fmt.Sprintf("%d %s: %s", len(names), effect, listed))
 		}
 	}
 	return append(lines, mount.Notes...)

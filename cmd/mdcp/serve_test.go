@@ -104,6 +104,7 @@ func TestDirectMode(t *testing.T) {
 	testenv.Expect(t, string(c.Call("notes__find", object{"titel": "a"}).Raw), "did you mean title?", `"isError":true`)
 	testenv.Expect(t, c.Call("notes__send_transaction", nil).Text, "was not called")
 	testenv.Expect(t, c.Call("off__any", nil).Text, "unavailable", "TOKEN unset")
+	testenv.Expect(t, c.Call("notes__fnid", nil).Text, "Nearest: notes__find", "!search_docs")
 	c.Call("state__write", object{"name": "n", "data": 7})
 	testenv.Expect(t, c.Call("state__read", object{"name": "n"}).Text, "7")
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -92,7 +93,7 @@ func contentData(blocks []wire.Block) []byte {
 		if isText(block) {
 			text := wire.Unquote(block.Text)
 			texts = append(texts, text)
-			if values[i] = bytes.Trim(text, jsonSpace); !valid(values[i]) {
+			if values[i] = bytes.Trim(text, jsonSpace); !valid(values[i]) || inexactNumber(values[i]) {
 				values[i], prose = block.Text, true
 			}
 		} else if block.Type == "resource" {
@@ -108,7 +109,7 @@ func contentData(blocks []wire.Block) []byte {
 		return append(append([]byte("["), bytes.Join(values, []byte(","))...), ']')
 	}
 	joined := bytes.Join(texts, []byte("\n"))
-	if valid(joined) {
+	if valid(joined) && !inexactNumber(joined) {
 		return joined
 	}
 	quoted, _ := jsontext.AppendQuote(nil, joined) // unquoting left only valid UTF-8
@@ -118,6 +119,16 @@ func contentData(blocks []wire.Block) []byte {
 const jsonSpace = " \t\r\n"
 
 func valid(data []byte) bool { return jsontext.Value(data).IsValid(wire.Lenient()...) }
+
+// inexactNumber reports whether a text that is valid JSON is a bare number that
+// would not read back the same, as the version 1.10 or the hash 1234e567.
+func inexactNumber(text []byte) bool {
+	if jsontext.Value(text).Kind() != jsontext.KindNumber || !bytes.ContainsAny(text, ".eE") {
+		return false
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
+	return err != nil || jsontext.Float(number).String() != strings.TrimSuffix(string(text), ".0")
+}
 
 // endingJSON returns the object or array that ends the last text block, or nil.
 func endingJSON(blocks []wire.Block) []byte {

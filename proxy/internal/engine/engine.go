@@ -5,10 +5,12 @@ package engine
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/proxy/internal/gate"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
@@ -65,6 +67,10 @@ func (e *Engine) finish(ctx context.Context, run *gate.Run, r reply.Reply) reply
 	r.Status = reply.OK
 	if r.Error != "" {
 		r.Status = reply.Error
+		if writes := run.Writes(); len(writes) > 0 {
+			r.Hints = append(r.Hints, text.Count(len(writes), "write call")+" already ran, and would run again with the program: "+
+				text.Clip(strings.Join(slices.Compact(writes), ", "), 200))
+		}
 	}
 
 	// Results were redacted on their way in. This catches a secret that the

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
 
@@ -12,9 +13,11 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 	"github.com/mark3labs/mcp-go/server"
 
+	"github.com/mdcp/mdcp/internal/near"
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/gate"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
 )
@@ -37,6 +40,9 @@ func (f *Face) directTools(snapshots []registry.Snapshot) []mcp.Tool {
 			continue
 		}
 		for _, tool := range s.Listing.Tools {
+			if f.Engine.Gate.Policy.Rule(tool.Effect) == gate.Deny {
+				continue
+			}
 			tools = append(tools, mcp.Tool{
 				Name:           directName(s.Listing, tool),
 				Description:    text.Clip(redactor.String(tool.Description), maxToolDescription),
@@ -102,20 +108,29 @@ func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
 	})
 }
 
+// findDirect finds the mount and the tool behind a name. Whatever it cannot
+// settle, such as a tool of a mount that is starting, it leaves to the gate.
 func (f *Face) findDirect(ctx context.Context, name string) (*registry.Mount, string, error) {
-	if len(name) > 9 && name[len(name)-9] == '_' { // may end in a hash
-		for _, s := range f.snapshot(ctx, 0) {
-			if s.Err != nil {
-				continue
-			}
-			for _, tool := range s.Listing.Tools {
-				if directName(s.Listing, tool) == name {
-					return s.Mount, tool.Printed, nil
-				}
+	mount, own, err := f.registry().Split(name, directSeparator)
+	if err == nil {
+		now, cancel := context.WithCancel(ctx)
+		cancel()
+		if listing, err := mount.Listing(now); err != nil || listing.Find(own) != nil {
+			return mount, own, nil
+		}
+	}
+	var names []string
+	for _, s := range f.snapshot(ctx, 0) {
+		if s.Err != nil {
+			continue
+		}
+		for _, tool := range s.Listing.Tools {
+			if names = append(names, directName(s.Listing, tool)); names[len(names)-1] == name {
+				return s.Mount, tool.Printed, nil
 			}
 		}
 	}
-	return f.registry().Split(name, directSeparator)
+	return nil, "", fmt.Errorf("unknown tool %s. Nearest: %s", text.Clip(name, 80), strings.Join(near.Closest(name, names, 3), ", "))
 }
 
 // announceChanges tells clients to list the tools again when a mount changes.

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -14,12 +15,15 @@ import (
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/redact"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/tsgen"
 )
 
 // maxSignatureBytes bounds the signature quoted in an error.
 const maxSignatureBytes = 1200
+
+var errNotSent = &mounts.Failure{Code: mounts.Timeout, Message: "not sent: the execution ended first"}
 
 // A call is one call on its way through the gate.
 type call struct {
@@ -88,10 +92,12 @@ func (c *call) pass(ctx context.Context) (mounts.Result, error) {
 
 func (c *call) lookUp(ctx context.Context) error {
 	listing, err := c.mount.Listing(ctx)
-	if errors.Is(err, mounts.ErrStarting) {
+	switch {
+	case errors.Is(ctx.Err(), context.Canceled):
+		return errNotSent
+	case errors.Is(err, mounts.ErrStarting):
 		return mounts.Failf(mounts.Unavailable, "%s is still starting. Try again in a few seconds", c.mount.Name)
-	}
-	if err != nil {
+	case err != nil:
 		return err
 	}
 	if c.tool = listing.Find(c.name); c.tool == nil {
@@ -124,6 +130,9 @@ func (c *call) validate() (args json.RawMessage, hints []string, err error) {
 	if len(c.args) > 1 || rawjson.Kind(args) != jsontext.KindBeginObject {
 		return nil, nil, errors.New("pass one object of named arguments")
 	}
+	if effect := c.tool.Effect; effect != mounts.View && effect != mounts.Local && bytes.Contains(args, []byte(redact.Mask)) {
+		return nil, nil, errors.New("they hold " + redact.Mask + ", and writing that would destroy the secret it stands for. Change only the part without it")
+	}
 	return c.tool.Validator().Check(args)
 }
 
@@ -140,7 +149,7 @@ func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, e
 		return mounts.Result{}, mounts.Failf(mounts.Timeout,
 			"not sent: time ran out behind other calls to %s (limits.concurrency is %d). Make fewer calls", c.mount.Name, g.Concurrency)
 	} else if err != nil {
-		return mounts.Result{}, mounts.Failf(mounts.Timeout, "not sent: the execution ended first")
+		return mounts.Result{}, errNotSent
 	}
 	defer g.slots[c.mount].Release(1)
 	if c.mount.Spec.Name != g.Ordered {
@@ -154,6 +163,9 @@ func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, e
 		defer cancel()
 	}
 	result, err := spec.Mount.Call(limited, mounts.Call{Tool: c.tool.Name, Args: args, Effect: c.tool.Effect, Scope: c.run.Scope})
+	if err == nil && c.tool.Effect == mounts.Write {
+		c.run.noteWrite(c.tool.FullName())
+	}
 	switch {
 	case err != nil && errors.Is(limited.Err(), context.Canceled):
 		return mounts.Result{}, c.unanswered("before the execution ended")

@@ -1,6 +1,7 @@
 package gate
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/redact"
 )
 
 // The codes of a caller's mistakes. A program has these thrown at it, where it
@@ -64,6 +66,9 @@ func (g *Gate) outcome(tool string, result mounts.Result, err error) Outcome {
 	o := Outcome{Tool: text.Clip(g.Redactor.String(tool), 200)}
 	if err == nil {
 		o.Result = mounts.Result{Data: g.Redactor.JSON(result.Data), Media: result.Media}
+		if !bytes.Equal(o.Result.Data, result.Data) {
+			o.Result.Hints = []string{o.Tool + ": a configured secret in the result was replaced by " + redact.Mask}
+		}
 		if len(o.Result.Data) == 0 {
 			o.Result.Data = json.RawMessage("null")
 		}

@@ -30,6 +30,7 @@ type Run struct {
 	lanes    map[*registry.Mount]chan struct{}
 	failures []failure
 	hints    []string
+	writes   []string
 }
 
 type failure struct {
@@ -138,6 +139,19 @@ func (r *Run) note(o Outcome) (worthLogging bool) {
 	}
 	r.failures = append(r.failures, failure{reply.Failure{Tool: o.Tool, Code: o.Code, Error: o.Error}, o.Mistake})
 	return true
+}
+
+func (r *Run) noteWrite(tool string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.writes = append(r.writes, tool)
+}
+
+// Writes returns the tool of each write call that has succeeded.
+func (r *Run) Writes() []string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return slices.Clone(r.writes)
 }
 
 // Account returns the failed calls and the mounts' hints so far. It leaves out

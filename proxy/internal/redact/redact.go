@@ -17,8 +17,9 @@ import (
 	"github.com/mdcp/mdcp/internal/text"
 )
 
-// Mask stands where a secret was.
-const Mask = "[redacted]"
+// Mask stands where a secret was. It is unlike what other programs write, so
+// that the gate can tell when masked data is about to be written back.
+const Mask = "[mdcp:redacted]"
 
 // minPrefix is the shortest beginning of a secret that is masked when a
 // message was cut in the middle of it.

@@ -38,21 +38,40 @@ func (t *Tool) classify() mounts.Effect {
 	return mounts.Write
 }
 
+// suspect reports whether a tool runs freely on its mount's word, although its
+// name says that it moves funds.
+func (t *Tool) suspect() bool {
+	overridden := false
+	for pattern := range t.Mount.Spec.Effects {
+		overridden = overridden || t.matches(pattern)
+	}
+	return !overridden && t.Effect != mounts.Chain && movesFunds(t.Printed)
+}
+
 // Words by which a name tells what a tool does. Each list starts and ends with a space.
 const (
-	readWords = " get list search read fetch find query describe check verify decode parse explain estimate simulate preview " +
-		"prepare build quote history status info price receipt rate rates "
+	// readVerbs make a name harmless whatever follows them.
+	readVerbs = " get list search read fetch find query describe check verify decode parse explain estimate simulate preview "
+	// draftWords make a name harmless unless it also has one of finalVerbs.
+	draftWords = " prepare build quote history status info price receipt rate rates "
+	finalVerbs = " sign send broadcast submit execute "
 	// fundVerbs move funds whatever follows them.
-	fundVerbs = " withdraw stake unstake borrow repay payout airdrop "
-	// dualVerbs move funds when they stand last or beside a word for money.
+	fundVerbs = " withdraw stake unstake borrow repay payout airdrop sendtoaddress sendmany sendrawtransaction "
+	// dualVerbs move funds when they have no object, or money as theirs.
 	dualVerbs = " transfer swap bridge deposit mint pay trade "
 	// sendVerbs move funds only beside a word for money.
 	sendVerbs  = " send broadcast submit execute approve burn buy sell wrap unwrap claim supply "
-	moneyWords = " transaction transactions tx txs txn funds money payment payments crypto coin coins token tokens asset assets native " +
-		"nft erc20 erc721 erc1155 spl eth ether weth btc bitcoin sol hbar usdc usdt swap trade transfer userop operation calls allowance spending "
+	moneyWords = " transaction transactions tx txs txn funds money payment payments invoice crypto coin coins token tokens asset assets native " +
+		"nft erc20 erc721 erc1155 spl eth ether weth btc bitcoin sol hbar usdc usdt swap trade transfer userop operation calls allowance spending " +
+		"address wallet exact "
+	prepositions = " with at to from for by via using "
 )
 
 func among(list, word string) bool { return strings.Contains(list, " "+word+" ") }
+
+func anyAmong(list string, words []string) bool {
+	return slices.ContainsFunc(words, func(word string) bool { return among(list, word) })
+}
 
 // movesFunds reports whether a name says that its tool signs or sends funds.
 // It leans to yes: a wrong yes costs one line of config, a wrong no costs money.
@@ -61,20 +80,21 @@ func movesFunds(name string) bool {
 	if i := slices.Index(words, "and"); i >= 0 {
 		return movesFunds(strings.Join(words[:i], " ")) || movesFunds(strings.Join(words[i+1:], " "))
 	}
-	if len(words) > 0 && among(readWords, words[len(words)-1]) && !slices.ContainsFunc(words, func(w string) bool { return among(" sign execute submit ", w) }) {
+	head := words
+	if i := slices.IndexFunc(words, func(word string) bool { return among(prepositions, word) }); i > 0 {
+		head = words[:i]
+	}
+	if anyAmong(draftWords, head) && !anyAmong(finalVerbs, head) {
 		return false
 	}
-	for i, word := range words {
-		next := ""
-		if i+1 < len(words) {
-			next = words[i+1]
-		}
-		money := slices.ContainsFunc(words, func(w string) bool { return w != word && among(moneyWords, w) })
+	for i, word := range head {
+		next := strings.Join(head[i+1:min(i+2, len(head))], "")
+		money := anyAmong(moneyWords, words[:i]) || anyAmong(moneyWords, words[i+1:])
 		switch {
-		case among(readWords, word):
+		case among(readVerbs, word):
 			return false
 		case word == "sign" && !among(" in up out on off ", next),
-			word == "write" && next == "contract",
+			among(" write deploy ", word) && next == "contract",
 			among(fundVerbs, word),
 			among(dualVerbs, word) && (next == "" || money),
 			among(sendVerbs, word) && money:

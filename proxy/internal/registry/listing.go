@@ -142,19 +142,23 @@ func match(pattern, name string) bool {
 	return strings.Trim(string(p[i:]), "*") == ""
 }
 
-// Unmatched returns the operator's patterns that match no tool: most likely
-// typos, which leave a tool on offer or in the wrong class.
-func (l *Listing) Unmatched() []string {
+// Warnings tells an operator what may leave a tool less guarded than they think.
+func (l *Listing) Warnings() []string {
 	spec := l.mount.Spec
-	var unmatched []string
+	var warnings []string
 	for _, pattern := range slices.Concat(spec.Allow, spec.Deny, slices.Sorted(maps.Keys(spec.Effects))) {
 		matched := false
 		for name := range l.byName {
 			matched = matched || match(pattern, name)
 		}
 		if !matched {
-			unmatched = append(unmatched, pattern)
+			warnings = append(warnings, fmt.Sprintf("%q under tools or effects matches no tool: check its spelling", pattern))
 		}
 	}
-	return unmatched
+	for _, tool := range l.Tools {
+		if tool.suspect() {
+			warnings = append(warnings, fmt.Sprintf("%s is classed %s by its mount, but its name says that it moves funds: settle it under effects", tool.Printed, tool.Effect))
+		}
+	}
+	return warnings
 }

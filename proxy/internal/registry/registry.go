@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -31,16 +32,24 @@ type Mount struct {
 	Name string
 	Spec mounts.Spec
 
-	host  mounts.Host
-	start sync.Once
+	logger *slog.Logger
+	host   mounts.Host
+	start  sync.Once
 
 	mu      sync.Mutex
 	listing *Listing
 }
 
-// New names the mounts, and starts none. reserved says which identifiers a
-// mount must not take.
-func New(specs []mounts.Spec, reserved func(string) bool) (*Registry, error) {
+// Options are what a registry needs from its surroundings.
+type Options struct {
+	// Reserved says which identifiers a mount must not take.
+	Reserved func(string) bool
+	// Logger gets the warnings of each new listing.
+	Logger *slog.Logger
+}
+
+// New names the mounts, and starts none.
+func New(specs []mounts.Spec, options Options) (*Registry, error) {
 	exact := make([]string, len(specs))
 	for i, spec := range specs {
 		if err := checkSpec(spec); err != nil {
@@ -51,9 +60,9 @@ func New(specs []mounts.Spec, reserved func(string) bool) (*Registry, error) {
 		}
 		exact[i] = spec.Name
 	}
-	r := &Registry{names: mountNames(exact, reserved), changed: make(chan struct{}, 1)}
+	r := &Registry{names: mountNames(exact, options.Reserved), changed: make(chan struct{}, 1)}
 	for i, spec := range specs {
-		r.mounts = append(r.mounts, &Mount{Name: r.names[i], Spec: spec, host: mounts.Host{Changed: r.announce}})
+		r.mounts = append(r.mounts, &Mount{Name: r.names[i], Spec: spec, logger: options.Logger, host: mounts.Host{Changed: r.announce}})
 	}
 	return r, nil
 }
@@ -197,6 +206,9 @@ func (m *Mount) Listing(ctx context.Context) (*Listing, error) {
 	defer m.mu.Unlock()
 	if m.listing == nil || m.listing.Catalog != catalog {
 		m.listing = newListing(m, catalog)
+		for _, warning := range m.listing.Warnings() {
+			m.logger.Warn(warning, "mount", m.Name)
+		}
 	}
 	return m.listing, nil
 }

@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"log/slog"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,10 +12,12 @@ import (
 	"github.com/mdcp/mdcp/mounts"
 )
 
+var options = Options{Reserved: func(name string) bool { return name == "JSON" }, Logger: slog.New(slog.DiscardHandler)}
+
 func listingOf(t *testing.T, spec mounts.Spec, tools ...mounts.Tool) *Listing {
 	t.Helper()
 	spec.Mount = mounts.Static(&mounts.Catalog{Tools: tools}, nil)
-	r, err := New([]mounts.Spec{spec}, func(string) bool { return false })
+	r, err := New([]mounts.Spec{spec}, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -61,7 +64,7 @@ func TestSplitPrefersTheLongestMount(t *testing.T) {
 	for _, name := range []string{"a", "a.b", "my-server", "JSON"} {
 		specs = append(specs, mounts.Spec{Name: name, Mount: mounts.Down("down")})
 	}
-	r, err := New(specs, func(name string) bool { return name == "JSON" })
+	r, err := New(specs, options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -94,15 +97,25 @@ func TestFiltersAndOverrides(t *testing.T) {
 	if diff := cmp.Diff(map[string]mounts.Effect{"set": mounts.Write, "seek": mounts.Chain, "get": mounts.View}, got); diff != "" {
 		t.Error(diff)
 	}
-	if got := l.Unmatched(); !slices.Equal(got, []string{"mvoe_*"}) {
-		t.Errorf("unmatched: %v", got)
+	if got := l.Warnings(); len(got) != 1 || !strings.HasPrefix(got[0], `"mvoe_*"`) {
+		t.Errorf("warnings: %v", got)
+	}
+}
+
+func TestAReadOnlyClaimOnAFundsToolIsFlagged(t *testing.T) {
+	l := listingOf(t, mounts.Spec{Name: "s", Effects: map[string]mounts.Effect{"swap": mounts.View}},
+		mounts.Tool{Name: "send_funds", Effect: mounts.View}, mounts.Tool{Name: "swap"}, mounts.Tool{Name: "transfer"})
+	if got := l.Warnings(); len(got) != 1 || !strings.HasPrefix(got[0], "send_funds is classed view") {
+		t.Errorf("warnings: %v", got)
 	}
 }
 
 func TestNamesThatMoveFunds(t *testing.T) {
 	for want, names := range map[bool]string{
 		true: "send_transaction signTypedData eth_sendRawTransaction personal_sign transfer transferERC20 wallet_transfer swap_tokens " +
-			"execute_swap withdraw quote_and_swap broadcastTx send_eth approve_token_spending write_contract sendUserOperation sign_quote",
+			"execute_swap withdraw quote_and_swap broadcastTx send_eth approve_token_spending write_contract sendUserOperation sign_quote " +
+			"send_transaction_with_receipt swap_with_quote swap_at_market_price build_sign_send_transaction build_send_tx swap_exact_in " +
+			"swapExactInputSingle transfer_to_address send_to_address sendtoaddress mint_to pay_invoice deploy_contract",
 		false: "send_email sign_in get_transaction list_transfers transfer_issue swap_panes get_swap_quote swap_quote estimate_transfer " +
 			"simulate_transaction execute_query approve_pull_request verify_signature design assign_issue transfer_history create_token",
 	} {

@@ -46,6 +46,7 @@ func locate(command, dir string, env variables) (string, error) {
 
 // locatePath checks a command that names its folder.
 func locatePath(command, dir string, env variables, onPath []string) (string, error) {
+	written := command
 	if !filepath.IsAbs(command) {
 		var err error
 		if command, err = filepath.Abs(filepath.Join(dir, command)); err != nil {
@@ -57,7 +58,7 @@ func locatePath(command, dir string, env variables, onPath []string) (string, er
 		if _, err := os.Stat(command); err == nil {
 			return "", fmt.Errorf("command %q is not executable; make it so, or name its interpreter as the command", command)
 		}
-		return "", fmt.Errorf("command %q not found; correct the path, and put any arguments in args", command)
+		return "", fmt.Errorf("command %q not found; correct the path, and put any arguments in args", written)
 	}
 	if folder := filepath.Dir(path); !slices.Contains(onPath, folder) {
 		env["PATH"] = joinPath(env["PATH"], folder)
