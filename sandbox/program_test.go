@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 )
@@ -42,6 +43,13 @@ func TestEveryFormRunsOnce(t *testing.T) {
 		"export default async function go() { return s.hi() }\ngo()",
 		"async function go() { return s.hi() }\nexport default go",
 		"async function go() { return s.hi() }\nexport { go as default }; function unused() {}",
+		`module.exports = async () => s.hi()`,
+		`module.exports = async function (s: Api) { return s.hi() }; const n = 1`,
+		`async function run(state, s) { return s.hi() } function other() {} module.exports = {other, run}`,
+		`module.exports = {go: async s => s.hi()}`,
+		`module.exports = {async run(state, s) { return s.hi() }}`,
+		`async function run() { return s.hi() } module.exports = {run}; run()`,
+		`const module = {}; module.exports = s.hi; module.exports()`,
 		`export default async ({ s }) => s.hi()`,
 		`export interface A { a: 1 }; export const n = 1; export async function go() { return s.hi() }`,
 		"import type { A } from './a'\nconst text = 'export default 1'\nexport {}\nreturn s.hi()",
@@ -138,6 +146,8 @@ func TestErrors(t *testing.T) {
 		{`await s.raw("{")`, "invalid JSON"},
 		{"await s.echo({id: s.hi()})", "args.id is a promise", "line 1"},
 		{"return {get a() { throw new Error('getter') }}", "getter"},
+		{"await s.echo({a: [1, NaN]})", "args.a[1] is NaN", "line 1"},
+		{"await s.echo({n: -1 / 0})", "args.n is -Infinity"},
 		{"return odd", "cannot be awaited or returned"},
 		{"await stat.read()", "Did you mean state?"},
 		{"await fetch('x')", "fetch is not available", "s, state, odd"},
@@ -162,6 +172,7 @@ func TestHints(t *testing.T) {
 		{"const r = s.hi()\nreturn r.rows.length", ``, "promise had .rows read on line 2"},
 		{"return `${s.hi()}`", `"[object Promise]"`, "used as data"},
 		{"for (const x of s.hi()) {}", ``, "was not awaited"},
+		{`return {a: [1, 0 / 0, 1 / 0]}`, `{"a":[1,null,null]}`, "result.a[1] was NaN"},
 		{"console.log(s.hi())", ``, "was logged"},
 		{"setTimeout(() => s.hi(), 1e6); return 1", `1`, "Timers"},
 		{"await Promise.all([s.bad(), s.never()])", ``, "cancelled and may or may not have taken effect: s.never"},
@@ -169,6 +180,26 @@ func TestHints(t *testing.T) {
 		got := pool.Run(t.Context(), program(c.code), &testHost{})
 		if string(got.Result) != c.result || len(got.Hints) == 0 || !strings.Contains(got.Hints[0], c.hint) || got.Error == "" && len(got.Hints) > 1 {
 			t.Errorf("%s: result %s, error %q, hints %q", c.code, got.Result, got.Error, got.Hints)
+		}
+	}
+}
+
+func TestRaceLosersDoNotHoldTheResult(t *testing.T) {
+	pool := newPool(t, Limits{Timeout: time.Hour})
+	host := &testHost{onCall: func(_ context.Context, _ Call, answer func(Answer)) {
+		time.AfterFunc(500*time.Millisecond, func() { answer(Answer{}) })
+	}}
+	for _, code := range []string{
+		`return await Promise.race([s.never(), sleep(5).then(() => "hi")])`,
+		`return Promise.any([s.never(), s.hi()])`,
+		`s.custom(); return Promise.race([s.never(), s.hi()])`, // Never awaited, so waited for.
+	} {
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		got := pool.Run(ctx, program(code), host)
+		cancel()
+		wantResult(t, got, `"hi"`)
+		if !strings.HasSuffix(strings.Join(got.Hints, " "), "taken effect: s.never.") {
+			t.Errorf("%s: hints %q", code, got.Hints)
 		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
+	"github.com/mdcp/mdcp/sandbox/internal/jsonout"
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
@@ -28,6 +29,33 @@ type calls struct {
 	unwatched []*call
 	// outlived is set if the program returned with calls in flight.
 	outlived bool
+	// raced is set once the program has used Promise.race or Promise.any.
+	raced bool
+}
+
+// onlyLosers reports whether every call in flight may have lost a race.
+func (cs *calls) onlyLosers() bool {
+	if !cs.raced {
+		return false
+	}
+	for _, c := range cs.pending {
+		if !c.awaited() {
+			return false
+		}
+	}
+	return true
+}
+
+// watchRaces notes the use of the combinators that leave calls behind on purpose.
+func (e *Engine) watchRaces() {
+	class := e.rt.Get("Promise").ToObject(e.rt)
+	for _, name := range []string{"race", "any"} {
+		original, _ := goja.AssertFunction(class.Get(name))
+		e.define(class, name, func(call goja.FunctionCall) goja.Value {
+			e.calls.raced = true
+			return must(original(call.This, call.Arguments...))
+		})
+	}
 }
 
 // awaited reports whether the program awaited the call or chained on it. goja
@@ -66,13 +94,22 @@ func (e *Engine) callPayload(tool string, args []goja.Value) []byte {
 	}
 	payload, size := wire.AppendField(nil, []byte(tool)), 0
 	for _, arg := range args {
-		text := e.encode(tool+": args", arg)
+		text := e.encode(e.argumentEncoding(tool), arg)
 		if size += len(text); size > e.limits.ResultBytes {
 			panic(e.rt.NewTypeError("%s: the arguments are over the size limit of %s.", tool, wire.Size(int64(e.limits.ResultBytes))))
 		}
 		payload = wire.AppendField(payload, text)
 	}
 	return payload
+}
+
+// argumentEncoding refuses NaN and Infinity: as null they would mean something else to the tool.
+func (e *Engine) argumentEncoding(tool string) jsonout.Options {
+	options := e.encoding(tool + ": args")
+	options.NonFinite = func(path, number string) error {
+		return fmt.Errorf("%s is %s, which JSON cannot hold. Check the arithmetic or parsing that made it", path, number)
+	}
+	return options
 }
 
 func (e *Engine) settle(frame wire.Frame) {

@@ -96,6 +96,7 @@ func New(world World, limits wire.Limits) *Engine {
 	e.installBuiltins()
 	e.installTools()
 	e.watchPromises()
+	e.watchRaces()
 	return e
 }
 

@@ -13,6 +13,9 @@ import (
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
+// raceGrace is how long the losers of a race may delay the result.
+const raceGrace = 200 * time.Millisecond
+
 // Run runs code to its end and returns its result as JSON, nil for undefined.
 func (e *Engine) Run(code string, mounts []string) ([]byte, wire.Report) {
 	// Calls that the program abandoned get most of the time, but must not cost it its result.
@@ -122,10 +125,19 @@ func (e *Engine) await(promise *goja.Promise) (goja.Value, error) {
 }
 
 // finishCalls waits for calls in flight, so that a forgotten await loses no write.
+// The losers of a race get only raceGrace.
 func (e *Engine) finishCalls(patience time.Time) error {
-	e.calls.outlived = e.calls.outlived || len(e.calls.pending) > 0
-	for len(e.calls.pending) > 0 && time.Now().Before(patience) {
-		if turned, err := e.turn(patience); err != nil || !turned {
+	e.calls.outlived = e.calls.outlived || len(e.calls.pending) > 0 && !e.calls.onlyLosers()
+	grace := time.Now().Add(raceGrace)
+	for len(e.calls.pending) > 0 {
+		deadline := patience
+		if grace.Before(patience) && e.calls.onlyLosers() {
+			deadline = grace
+		}
+		if !time.Now().Before(deadline) {
+			break
+		}
+		if turned, err := e.turn(deadline); err != nil || !turned {
 			return err
 		}
 	}
@@ -160,11 +172,21 @@ func (e *Engine) encodeOnce(value goja.Value) (result []byte, unfulfilled []*goj
 		unfulfilled = append(unfulfilled, promise)
 		return goja.Null()
 	}
+	var nulled string
+	options.NonFinite = func(path, number string) error {
+		if nulled == "" {
+			nulled = fmt.Sprintf("%s was %s. NaN and Infinity are shown as null: check the arithmetic or parsing.", path, number)
+		}
+		return nil
+	}
 	if thrown := e.enter(func() { result, err = jsonout.Encode(e.rt, value, options) }); thrown != nil {
 		return nil, nil, thrown
 	}
 	if err != nil {
 		return nil, nil, failure(e.encodingProblem("result", err))
+	}
+	if nulled != "" && len(unfulfilled) == 0 {
+		e.hints = append(e.hints, nulled)
 	}
 	if len(result) == 0 {
 		result = nil
@@ -184,10 +206,10 @@ func (e *Engine) encodingProblem(root string, err error) string {
 }
 
 // encode writes a value for a call or a filter, or throws.
-func (e *Engine) encode(root string, value goja.Value) []byte {
-	text, err := jsonout.Encode(e.rt, value, e.encoding(root))
+func (e *Engine) encode(options jsonout.Options, value goja.Value) []byte {
+	text, err := jsonout.Encode(e.rt, value, options)
 	if err != nil {
-		panic(e.rt.NewTypeError("%s", e.encodingProblem(root, err)))
+		panic(e.rt.NewTypeError("%s", e.encodingProblem(options.Root, err)))
 	}
 	if len(text) == 0 {
 		return []byte("null")

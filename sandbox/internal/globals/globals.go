@@ -32,6 +32,7 @@ func table() []global {
 		{"btoa", native("btoa", realm.btoa)},
 		{"TextEncoder", script("TextEncoder")},
 		{"TextDecoder", script("TextDecoder")},
+		{"URL", script("URL")},
 		{"URLSearchParams", script("URLSearchParams")},
 		{"formatUnits", native("formatUnits", realm.formatUnits)},
 		{"parseUnits", native("parseUnits", realm.parseUnits)},
@@ -133,6 +134,7 @@ func (r realm) host() goja.Value {
 		"encodeForm":   realm.encodeForm,
 		"decodeForm":   realm.decodeForm,
 		"numberFormat": realm.numberFormatter,
+		"checkLocale":  realm.checkNumberLocale,
 		"dateFormat":   realm.dateFormatter,
 		"collator":     realm.comparer,
 	} {

@@ -101,6 +101,21 @@ func FuzzUnescapeForm(f *testing.F) {
 	})
 }
 
+func FuzzURL(f *testing.F) {
+	for _, seed := range []string{"../a b?c#d", "//u:p@h:80", "x:y", "file:a", "http://[::1"} {
+		f.Add(seed)
+	}
+	rt := goja.New()
+	Install(rt)
+	f.Fuzz(func(t *testing.T, text string) {
+		check(rt.Set("text", text))
+		got, err := rt.RunString(`var u = URL.parse(text, "http://a.test/b"); u?.protocol !== "http:" || new URL(u.href).href === u.href`)
+		if err != nil || !got.ToBoolean() {
+			t.Errorf("%q does not survive a round trip: %v", text, err)
+		}
+	})
+}
+
 var kept *goja.Runtime
 
 func BenchmarkInstall(b *testing.B) {

@@ -35,8 +35,23 @@ func (r realm) installMethods() {
 func numberToLocaleString(prototype *goja.Object) function {
 	return func(r realm, call goja.FunctionCall) goja.Value {
 		value := r.call(prototype.Get("valueOf"), call.This)
+		r.checkNumberLocale(call)
 		return r.ToValue(r.readNumberFormat(call.Argument(1)).format(toDecimal(value)))
 	}
+}
+
+// checkNumberLocale throws unless its first argument asks for English, or for
+// nothing: 1,234 is another number to a reader who asked for German.
+func (r realm) checkNumberLocale(call goja.FunctionCall) goja.Value {
+	if locales := call.Argument(0); !absent(locales) {
+		first, _, _ := strings.Cut(locales.String(), ",")
+		switch tongue, _, _ := strings.Cut(strings.ToLower(first), "-"); tongue {
+		case "", "en", "default":
+		default:
+			panic(r.rangeError(`numbers are formatted only as "en-US", not %.40q: use that, and replace the separators yourself`, first))
+		}
+	}
+	return goja.Undefined()
 }
 
 func dateToLocaleString(prototype *goja.Object, defaults fields) function {

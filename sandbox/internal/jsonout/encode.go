@@ -31,6 +31,8 @@ type Options struct {
 	Label func(*goja.Object) string
 	// Await gives the value that stands for a promise. If it is nil, a promise is an error.
 	Await func(*goja.Promise) goja.Value
+	// NonFinite, if set, hears of each NaN or Infinity, which is written as null unless it returns an error.
+	NonFinite func(path, number string) error
 }
 
 // Encode returns value as JSON, or nil if it has no JSON form, as undefined has none.
@@ -90,7 +92,9 @@ func (e *encoder) value(value goja.Value) error {
 	case *goja.Symbol:
 		e.show("Symbol("+v.String()+")", "")
 	default:
-		e.primitive(v)
+		if err := e.primitive(v); err != nil {
+			return err
+		}
 	}
 	if len(e.out) > e.MaxBytes {
 		return ErrTooLarge
@@ -98,21 +102,25 @@ func (e *encoder) value(value goja.Value) error {
 	return nil
 }
 
-func (e *encoder) primitive(value goja.Value) {
+func (e *encoder) primitive(value goja.Value) error {
 	switch {
 	case goja.IsUndefined(value):
 		e.show("undefined", "")
 	case goja.IsNumber(value):
-		e.number(value)
+		return e.number(value)
 	default: // null, a boolean or a BigInt
 		e.write(value.String())
 	}
+	return nil
 }
 
-func (e *encoder) number(value goja.Value) {
+func (e *encoder) number(value goja.Value) error {
 	switch f := value.ToFloat(); {
 	case math.IsNaN(f) || math.IsInf(f, 0):
 		e.show(value.String(), "null")
+		if e.NonFinite != nil {
+			return e.NonFinite(e.path(len(e.open)), value.String())
+		}
 	case f == 0:
 		e.write("0")
 	case math.Abs(f) >= 1e-6 && math.Abs(f) < 1e21:
@@ -120,6 +128,7 @@ func (e *encoder) number(value goja.Value) {
 	default:
 		e.write(value.String())
 	}
+	return nil
 }
 
 // within runs write with object open, unless that would close a cycle or nest too deeply.

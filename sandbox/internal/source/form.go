@@ -11,6 +11,7 @@ import (
 // call itself, and otherwise its last expression. It reports whether the body
 // ends in a bare block.
 func addReturn(body *ast.BlockStatement, exported []string) (endsBlock bool) {
+	adoptModuleExports(body.List)
 	if name := entryPoint(body.List, exported); name != "" {
 		at := body.RightBrace
 		entry := &ast.Identifier{Name: unistring.NewFromString(name), Idx: at}

@@ -90,6 +90,9 @@ type Parameter struct {
 // Parameters returns the parameters of the function whose text is given.
 func Parameters(function string) []Parameter {
 	tree, err := parse("(" + function + "\n)")
+	if _, rest, found := strings.Cut(function, "("); err != nil && found { // A method, as in "run(a) {}".
+		tree, err = parse("(async function(" + rest + "\n)")
+	}
 	if err != nil || len(tree.Body) != 1 {
 		return nil
 	}

@@ -16,7 +16,8 @@ function define(name, members) {
 }
 
 return {
-  NumberFormat: define("NumberFormat", (_, options) => {
+  NumberFormat: define("NumberFormat", (locales, options) => {
+    host.checkLocale(locales);
     const [format, resolved] = host.numberFormat(options);
     return { format, resolved };
   }),
