@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"time"
 )
 
 // MaxResultBytes is the largest result that a mount may return. A larger one
@@ -62,6 +63,17 @@ type Catalog struct {
 	// Guide is the mount's advice to a model, such as an upstream's instructions.
 	Guide string
 	Tools []Tool
+	// Recipes are worked examples, which searches and the mount's guide return.
+	Recipes []Recipe
+}
+
+// A Recipe is a whole program that does a common job.
+type Recipe struct {
+	// Title says what the program answers, in the words of someone who asks.
+	Title string
+	Code  string
+	// Needs names the other mounts that the program calls. Without them it is not shown.
+	Needs []string
 }
 
 // A Tool is one capability of a mount.
@@ -70,13 +82,26 @@ type Tool struct {
 	// "price.current" in mount "m" is called as m.price.current().
 	Name        string
 	Description string
-	// Input is the JSON Schema of the arguments. Nil accepts any object.
+	// Input is the JSON Schema of the arguments. Nil accepts any object. With
+	// "x-positional": ["a", "b"] at its root, programs may also call f(a, b).
 	Input json.RawMessage
 	// Output is the JSON Schema of the result, or nil if it is not known.
 	Output json.RawMessage
 	// Effect is the tool's class. Left empty, it is [Chain] when the name says
 	// that the tool signs or sends funds, and [Write] otherwise.
 	Effect Effect
+	// CacheFor is how long a [View] result may be served again, unless the
+	// operator says otherwise. Zero caches nothing.
+	CacheFor time.Duration
+	// Live marks a [View] tool whose results are never cached or shared between
+	// calls, whatever the operator says: one that reads its [Scope], for example.
+	Live bool
+	// Locked keeps the tool out of the catalog, and says what would unlock it:
+	// "needs DEFILLAMA_API_KEY". Searches and calls for the tool are told this.
+	Locked string
+	// Standalone also lists the tool as an MCP tool of its own, named
+	// mount_tool, when clients are offered the dynamic tools.
+	Standalone bool
 }
 
 // An Effect is a class of tools that share a policy.

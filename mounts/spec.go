@@ -18,4 +18,7 @@ type Spec struct {
 	Effects map[string]Effect
 	// Timeout bounds one call. Zero leaves only the execution's time limit.
 	Timeout time.Duration
+	// Cache overrides each tool's [Tool.CacheFor]. Nil keeps those; zero turns
+	// the cache off.
+	Cache *time.Duration
 }
