@@ -1,0 +1,95 @@
+// Package defillama mounts DefiLlama's API: TVL, volumes, fees, stablecoins,
+// prices and yields, with resolvers that turn loose names into exact ones.
+package defillama
+
+import (
+	"context"
+	"embed"
+	"fmt"
+	"sync"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/internal/recipe"
+)
+
+// Config says where requests go. The zero value uses the free hosts.
+//
+// BaseURL wins over the rest. Without it the gateway serves the free endpoints
+// and the paid host the paid ones; with only APIKey the paid host serves all.
+type Config struct {
+	// APIKey unlocks the paid endpoints. It is never sent to the gateway.
+	APIKey string
+	// GatewayURL and GatewayKey name an IQ gateway. It is used only when both are set.
+	GatewayURL, GatewayKey string
+	// BaseURL stands in for all four free hosts or, with APIKey, for the paid one.
+	BaseURL string
+}
+
+// New returns the mount. It does no work until it is first used.
+func New(config Config) mounts.Mount {
+	m := &mount{config: config}
+	m.table = sync.OnceValue(m.buildTable)
+	return m
+}
+
+type mount struct {
+	config Config
+	table  func() table
+}
+
+// A table is the catalog, and the endpoints behind it by name.
+type table struct {
+	catalog   *mounts.Catalog
+	endpoints map[string]*endpoint
+	paid      map[string]bool
+}
+
+const needsKey = "needs DEFILLAMA_API_KEY"
+
+//go:embed recipes
+var recipes embed.FS
+
+//go:embed guide.md
+var guide string
+
+func (m *mount) Catalog(context.Context) (*mounts.Catalog, error) { return m.table().catalog, nil }
+
+func (m *mount) buildTable() table {
+	free := freeEndpoints()
+	all := append(free, paidEndpoints()...)
+	t := table{
+		catalog: &mounts.Catalog{
+			Summary: "DeFi data: TVL, DEX volume, fees, stablecoins, token prices, yields",
+			Guide:   guide,
+			Recipes: recipe.Load(recipes),
+		},
+		endpoints: make(map[string]*endpoint, len(all)),
+		paid:      make(map[string]bool, len(all)),
+	}
+	for i := range all {
+		e := &all[i]
+		t.endpoints[e.name], t.paid[e.name] = e, i >= len(free)
+		tool := mounts.Tool{
+			Name: e.name, Description: e.doc, Effect: mounts.View, CacheFor: e.life,
+			Input: inputSchema(e.args), Output: mustShape(e.name, e.returns),
+		}
+		if t.paid[e.name] && m.config.APIKey == "" {
+			tool.Locked = needsKey
+		}
+		t.catalog.Tools = append(t.catalog.Tools, tool)
+	}
+	return t
+}
+
+// mustShape is shapeSchema for the table's own constants.
+func mustShape(tool, notation string) []byte {
+	schema, err := shapeSchema(notation)
+	if err != nil {
+		panic(fmt.Sprintf("defillama: return type of %s: %v", tool, err))
+	}
+	return schema
+}
+
+func (m *mount) Call(context.Context, mounts.Call) (mounts.Result, error) {
+	return mounts.Result{}, mounts.Failf(mounts.Unavailable, "no HTTP client")
+}

@@ -1,0 +1,3 @@
+package defillama
+
+func paidEndpoints() []endpoint { return nil }
