@@ -30,7 +30,7 @@ type Config struct {
 	File string
 	// Mounts is what the profile selects, sorted by name. None is started.
 	Mounts []mounts.Spec
-	// Tools is the surface that clients see: "code" or "direct".
+	// Tools is the surface that clients see: "code", "dynamic" or "direct".
 	Tools    string
 	LogLevel slog.Level
 	// StateDir is where state belongs. It may not exist yet.

@@ -2,6 +2,7 @@ package profiles
 
 import (
 	"cmp"
+	_ "embed"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -16,6 +17,9 @@ import (
 	"github.com/mdcp/mdcp/mounts/mcpclient"
 )
 
+//go:embed presets.yaml
+var presetsYAML []byte
+
 // Load reads the configuration. It starts nothing.
 //
 // An error means bad configuration. It names the file, variable or flag, the
@@ -23,7 +27,11 @@ import (
 // a secret. A mount that only lacks a variable is no error: it is returned as
 // a mount that is down.
 func Load(options Options) (*Config, error) {
-	return load(options, table{}, func(c mcpclient.Config) mounts.Mount { return mcpclient.New(c) })
+	presets, err := parse(presetsYAML, ".yaml")
+	if err != nil {
+		return nil, fmt.Errorf("the built-in presets: %w", err)
+	}
+	return load(options, presets, func(c mcpclient.Config) mounts.Mount { return mcpclient.New(c) })
 }
 
 // A loader holds what the steps of one [Load] share.
@@ -127,7 +135,7 @@ func underFile(presets, file table) table {
 		preset, _ := value.(table)
 		preset = maps.Clone(preset)
 		if entry, ok := entries[name].(table); ok && (entry["command"] != nil || entry["url"] != nil) {
-			for _, key := range slices.Concat(commandKeys(), urlKeys(), []string{"handshake"}) {
+			for _, key := range slices.Concat(commandKeys(), urlKeys(), nativeKeys(preset), []string{"handshake"}) {
 				delete(preset, key)
 			}
 		} else if _, bare := entries[name].(null); bare {
@@ -142,6 +150,12 @@ func underFile(presets, file table) table {
 func environmentLayer(env environ) table {
 	sections := map[string]table{"limits": {}, "policy": {}}
 	layer := table{"limits": sections["limits"], "policy": sections["policy"]}
+	// The variables of the servers that mdcp replaces count, unless its own is set.
+	for _, name := range []string{"DEFILLAMA_MCP_TOOLS", "DEBANK_MCP_TOOLS"} {
+		if strings.EqualFold(env[name], "dynamic") {
+			layer["tools"] = override{name, "dynamic"}
+		}
+	}
 	for name, value := range env {
 		key, ours := strings.CutPrefix(name, "MDCP_")
 		if !ours || value == "" {
@@ -182,7 +196,7 @@ func oneOf(f field, valid ...string) string {
 
 func (l *loader) readSettings(root field) {
 	c := l.config
-	c.Tools = cmp.Or(oneOf(root.get("tools"), "code", "direct"), "code")
+	c.Tools = cmp.Or(oneOf(root.get("tools"), "code", "dynamic", "direct"), "code")
 	levels := map[string]slog.Level{"debug": slog.LevelDebug, "warn": slog.LevelWarn, "warning": slog.LevelWarn, "error": slog.LevelError}
 	c.LogLevel = levels[oneOf(root.get("log_level"), "debug", "info", "warn", "warning", "error")]
 

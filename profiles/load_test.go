@@ -136,7 +136,7 @@ func TestErrors(t *testing.T) {
 	for _, tc := range []struct{ ext, text, env, want string }{
 		{"yaml", "mount: {}", "", `c.yaml: mount: unknown key; did you mean "mounts"?`},
 		{"yaml", "mounts: {a.b: {comand: x}}", "", `mounts."a.b".comand: unknown key; did you mean "command"?`},
-		{"yaml", "mounts: {a: {command: x, cache: false}}", "", "mounts.a.cache: unknown key"},
+		{"yaml", "mounts: {a: {command: x, cashe: false}}", "", "mounts.a.cashe: unknown key"},
 		{"yaml", "mounts: {a: {command: x, timeout: 30}}", "", "mounts.a.timeout: should be a duration above zero with a unit, such as 30s"},
 		{"yaml", "mounts: {a: {command: x, args: " + secret + "}}", "", "mounts.a.args: should be a list"},
 		{"yaml", "mounts: {a: {command: x, env: [K=" + secret + "]}}", "", "mounts.a.env: should be a map"},
@@ -158,7 +158,7 @@ func TestErrors(t *testing.T) {
 		{"yaml", "limits: {timeout: '${T}s'}", "", "limits.timeout: set T"},
 		{"yaml", "policy: {chain: allow}", "", "should be approve or deny"},
 		{"yaml", "", "MDCP_LIMITS_CALL=1", `MDCP_LIMITS_CALL: unknown key; did you mean "calls"?`},
-		{"yaml", "", "MDCP_TOOLS=all", "MDCP_TOOLS: should be code or direct"},
+		{"yaml", "", "MDCP_TOOLS=all", "MDCP_TOOLS: should be code, dynamic or direct"},
 		{"yaml", "tools: code\ntools: code", "", `line 2: duplicate key "tools"`},
 		{"yaml", "tools: code\n---\ntools: code", "", "a second YAML document"},
 		{"yaml", "a: *" + secret, "", "put it in quotes"},
@@ -259,5 +259,25 @@ func BenchmarkLoad(b *testing.B) {
 		if _, err := Load(Options{Path: "testdata/sample.yaml"}); err != nil {
 			b.Fatal(err)
 		}
+	}
+}
+
+func TestBuiltIns(t *testing.T) {
+	with := func(text string, env ...string) *Config {
+		c, err := Load(Options{Path: write(t, t.TempDir(), "c.yaml", text), Environ: env})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return c
+	}
+	equal(t, names(with("")), names(with("mounts: {amm: , defillama: }")))
+	equal(t, with("mounts: {defillama: {cache: false}}").Mounts[0].Cache, new(time.Duration))
+	equal(t, with("mounts: {again: {native: amm, cache: 5m}}").Mounts[0].Cache, new(5*time.Minute))
+	equal(t, with("mounts: {defillama: {api_key: typed-in-the-file}}").Secrets, []string{"typed-in-the-file"})
+	contains(t, whyDown(t, with("profile: defillama", "IQ_GATEWAY_KEY=k").Mounts[0]), "IQ_GATEWAY_URL")
+	equal(t, with("", "DEBANK_MCP_TOOLS=dynamic").Tools, "dynamic")
+	equal(t, with("", "DEBANK_MCP_TOOLS=dynamic", "MDCP_TOOLS=code").Tools, "code")
+	if _, ok := with("mounts: {defillama: {command: own}}").Mounts[0].Mount.(*mcpclient.Mount); !ok {
+		t.Error("a command did not replace the native module")
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"path"
 	"slices"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/joho/godotenv"
@@ -19,8 +19,9 @@ import (
 func commandKeys() []string { return []string{"command", "args", "cwd", "env", "env_file", "pass_env"} }
 func urlKeys() []string     { return []string{"url", "headers", "transport"} }
 
+func sharedKeys() []string { return []string{"tools", "effects", "timeout", "cache", "disabled"} }
 func mountKeys() []string {
-	return slices.Concat(commandKeys(), urlKeys(), []string{"tools", "effects", "timeout", "handshake", "trailing_json", "disabled"})
+	return slices.Concat(commandKeys(), urlKeys(), sharedKeys(), []string{"handshake", "trailing_json"})
 }
 
 func reserved(name string) bool { return name == "state" || name == "tools" || name == "results" }
@@ -72,8 +73,23 @@ func (l *loader) readMounts(section field, inFile []string, servers []server) (m
 }
 
 func (l *loader) readOwnMount(name string, f field) *entry {
-	f.only(mountKeys()...)
 	e := &entry{spec: mounts.Spec{Name: name}, skipped: f.get("disabled").boolean()}
+	if f.get("native").set() {
+		l.readNative(e, f)
+	} else {
+		l.readLaunch(e, f)
+	}
+	tools := f.get("tools")
+	tools.only("allow", "deny")
+	e.spec.Allow, e.spec.Deny = tools.get("allow").texts(), tools.get("deny").texts()
+	e.spec.Timeout = f.get("timeout").duration()
+	l.finish(e, f)
+	return e
+}
+
+// readLaunch reads how an MCP server is reached.
+func (l *loader) readLaunch(e *entry, f field) {
+	f.only(mountKeys()...)
 	chosen, other := "command", urlKeys()
 	if !f.get("command").set() {
 		chosen, other = "url", commandKeys()
@@ -84,10 +100,6 @@ func (l *loader) readOwnMount(name string, f field) *entry {
 	if stray := f.first(other...); stray.set() && f.get(chosen).set() {
 		stray.failf("does not go with %s; remove one of them", chosen)
 	}
-	tools := f.get("tools")
-	tools.only("allow", "deny")
-	e.spec.Allow, e.spec.Deny = tools.get("allow").texts(), tools.get("deny").texts()
-	e.spec.Timeout = f.get("timeout").duration()
 	e.launch.Transport = f.get("transport").choice("http", "sse")
 	if chosen == "command" {
 		l.readCommand(e, f)
@@ -98,8 +110,6 @@ func (l *loader) readOwnMount(name string, f field) *entry {
 		l.warnf(f, "skipped, because it launches mdcp with this same file")
 		e.skipped = true
 	}
-	l.finish(e, f)
-	return e
 }
 
 func (l *loader) readCommand(e *entry, f field) {
@@ -160,7 +170,7 @@ func (l *loader) readURL(e *entry, address, headers field) {
 	for _, v := range r.used[mark:] {
 		l.secrets.inURL(c.URL, v.value)
 	}
-	if u, err := url.Parse(c.URL); address.set() && (err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https") {
+	if address.set() && !isWebURL(c.URL) {
 		unusable(address, "should be an http or https URL, such as https://example.com/mcp")
 	}
 	mark = len(r.used)
@@ -216,6 +226,7 @@ func (l *loader) finish(e *entry, f field) {
 			e.spec.Effects[pattern] = mounts.Effect(class)
 		}
 	}
+	e.spec.Cache = readCache(f.get("cache"))
 	e.launch.Handshake = f.get("handshake").choice("legacy")
 	e.launch.TrailingJSON = f.get("trailing_json").boolean()
 	e.launch.Version = l.version
@@ -226,7 +237,22 @@ func (l *loader) finish(e *entry, f field) {
 	}
 	if len(f.r.missing) > 0 {
 		e.spec.Mount = mounts.Down(fmt.Sprintf("not set up: %s, then restart mdcp", strings.Join(f.r.missing, "; ")))
-	} else {
+	} else if e.spec.Mount == nil {
 		e.spec.Mount = l.connect(e.launch)
 	}
+}
+
+// defaultCacheLife is what "cache: true" stands for.
+const defaultCacheLife = time.Minute
+
+func readCache(f field) *time.Duration {
+	switch strings.ToLower(f.word()) {
+	case "":
+		return nil
+	case "false", "off", "no", "0", "0s":
+		return new(time.Duration)
+	case "true", "on", "yes":
+		return new(defaultCacheLife)
+	}
+	return new(f.duration())
 }

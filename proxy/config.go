@@ -18,7 +18,7 @@ import (
 type Config struct {
 	// Mounts is what programs can call. The state mount is always added.
 	Mounts []mounts.Spec
-	// Tools is the set of MCP tools to offer: "code" (the default) or "direct".
+	// Tools is the set of MCP tools to offer: "code" (the default), "dynamic" or "direct".
 	Tools  string
 	Limits Limits
 	Policy Policy
@@ -68,7 +68,7 @@ func (c Config) complete() (Config, error) {
 		atLeast("limits.calls", l.Calls, 1, "1"),
 		atLeast("limits.concurrency", l.Concurrency, 1, "1"),
 		atLeast("limits.output", l.Output, reply.MinLimit, "1KiB"),
-		oneOf("tools", &c.Tools, face.Code, face.Direct),
+		oneOf("tools", &c.Tools, face.Code, face.Dynamic, face.Direct),
 		oneOf("policy.write", &c.Policy.Write, gate.Allow, gate.Approve, gate.Deny),
 		oneOf("policy.chain", &c.Policy.Chain, gate.Approve, gate.Deny),
 	)

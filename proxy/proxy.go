@@ -73,6 +73,7 @@ func New(config Config) (*Proxy, error) {
 // Close stops the workers and the mounts, and closes the store.
 func (p *Proxy) Close() error {
 	p.engine.Pool.Close()
+	p.engine.Gate.Close()
 	return errors.Join(p.registry.Close(), p.store.Close())
 }
 

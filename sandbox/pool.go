@@ -107,7 +107,8 @@ func (p *Pool) Run(ctx context.Context, program Program, host Host) Outcome {
 }
 
 // Filter applies a jq filter to data under the same limits as a program. One
-// output is the result itself, several are an array, and none is null.
+// output is the result itself, several are an array, and none is null. Without
+// data it only checks that the filter compiles.
 func (p *Pool) Filter(ctx context.Context, data json.RawMessage, filter string) Outcome {
 	if len(filter) > MaxCodeBytes {
 		return tooLong("filter", len(filter))

@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/proxy/internal/gate"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/search"
@@ -32,8 +33,14 @@ type Docs struct {
 // A corpus is the search index of one set of listings.
 type corpus struct {
 	listings []*registry.Listing
-	tools    []*registry.Tool
+	items    []item
 	index    *search.Index
+}
+
+// An item is what a search can find: a tool or a recipe.
+type item struct {
+	tool   *registry.Tool
+	recipe mounts.Recipe
 }
 
 // corpusOf returns the index of the snapshots, built again only after a change.
@@ -50,19 +57,37 @@ func (d *Docs) corpusOf(snapshots []registry.Snapshot) *corpus {
 		return d.corpus
 	}
 	var entries []search.Doc
-	for _, listing := range c.listings {
-		for _, tool := range listing.Tools {
+	for _, s := range snapshots {
+		if s.Err != nil {
+			continue
+		}
+		for _, recipe := range d.recipes(s.Listing) {
+			entries = append(entries, search.Doc{Mount: s.Mount.Name, Name: recipe.Title, Description: "Recipe, example."})
+			c.items = append(c.items, item{recipe: recipe})
+		}
+		for _, tool := range slices.Concat(s.Listing.Tools, s.Listing.Locked) {
 			params, about := search.SchemaText(tool.Input)
 			fields, _ := search.SchemaText(tool.Output)
 			entries = append(entries, search.Doc{
 				Mount: tool.Mount.Name, Name: tool.Printed, Description: tool.Description, Params: params + " " + about, Fields: fields,
 			})
-			c.tools = append(c.tools, tool)
+			c.items = append(c.items, item{tool: tool})
 		}
 	}
 	c.index = search.New(entries)
 	d.corpus = c
 	return c
+}
+
+// recipes returns a mount's recipes, less those that need a mount that is not loaded.
+func (d *Docs) recipes(listing *registry.Listing) []mounts.Recipe {
+	return slices.DeleteFunc(slices.Clone(listing.Catalog.Recipes), func(recipe mounts.Recipe) bool {
+		return slices.ContainsFunc(recipe.Needs, func(name string) bool { return d.Gate.Registry.Mount(name) == nil })
+	})
+}
+
+func printRecipe(recipe mounts.Recipe) string {
+	return "// Recipe: " + recipe.Title + "\n" + strings.TrimSpace(recipe.Code)
 }
 
 // Types returns a .d.ts for the mounts that are up, and the sandbox's globals.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/tsgen"
 )
@@ -15,6 +16,8 @@ const (
 	// maxHitDoc is where a hit's description is cut. Searching for the tool's
 	// full name gives all of it.
 	maxHitDoc = 400
+	// asideRanks is how near the top a recipe or a locked tool must rank to be shown.
+	asideRanks = 3
 	// notesBytes is the room kept for the lines that follow the hits.
 	notesBytes = 600
 )
@@ -35,6 +38,9 @@ func (d *Docs) Search(snapshots []registry.Snapshot, query string, limit int) st
 		}
 		if s.Mount == mount && s.Err == nil {
 			if found := s.Listing.Find(tool); found != nil && !found.Withheld {
+				if found.Locked != "" {
+					return lockedNote([]*registry.Tool{found})
+				}
 				return d.finish(tsgen.Documented([]tsgen.Func{found.Func()}, 0))
 			}
 		}
@@ -45,18 +51,57 @@ func (d *Docs) Search(snapshots []registry.Snapshot, query string, limit int) st
 	return d.finish(d.rank(snapshots, query, min(limit, maxHits)))
 }
 
-func (d *Docs) rank(snapshots []registry.Snapshot, query string, limit int) string {
-	c := d.corpusOf(snapshots)
-	var funcs []tsgen.Func
-	for _, hit := range c.index.Search(query, limit) {
-		funcs = append(funcs, c.tools[hit.Doc].Func())
+// findings are the hits of one search, by kind.
+type findings struct {
+	funcs   []tsgen.Func
+	locked  []*registry.Tool
+	recipes []mounts.Recipe
+}
+
+// find returns the best tools on offer. A recipe or a locked tool takes none of
+// their places, and comes along only if it ranks among the first few hits.
+func (c *corpus) find(query string, limit int) findings {
+	var found findings
+	for rank, hit := range c.index.Search(query, limit+maxHits) {
+		switch it := c.items[hit.Doc]; {
+		case it.tool != nil && it.tool.Locked == "":
+			if len(found.funcs) < limit {
+				found.funcs = append(found.funcs, it.tool.Func())
+			}
+		case rank >= asideRanks:
+		case it.tool != nil:
+			found.locked = append(found.locked, it.tool)
+		case len(found.recipes) <= limit/(defaultHits+1):
+			found.recipes = append(found.recipes, it.recipe)
+		}
 	}
-	if len(funcs) == 0 {
+	return found
+}
+
+func lockedNote(tools []*registry.Tool) string {
+	lines := make([]string, len(tools))
+	for i, tool := range tools {
+		lines[i] = fmt.Sprintf("// %s %s: %s", tool.FullName(), tool.Locked, text.Line(tool.Description, 80))
+	}
+	return strings.Join(lines, "\n")
+}
+
+func (d *Docs) rank(snapshots []registry.Snapshot, query string, limit int) string {
+	found := d.corpusOf(snapshots).find(query, limit)
+	if len(found.funcs)+len(found.locked)+len(found.recipes) == 0 {
 		return fmt.Sprintf("No tool matches %q. Try other words, or a mount's name to list its tools.\n%s", text.Clip(query, 100), overview(snapshots))
 	}
-	out, shown := d.fit(funcs, func(some []tsgen.Func) string { return tsgen.Documented(some, maxHitDoc) })
-	if shown < len(funcs) {
-		out += fmt.Sprintf("\n// %d more did not fit: narrow the query.", len(funcs)-shown)
+	out, shown := d.fit(found.funcs, func(some []tsgen.Func) string { return tsgen.Documented(some, maxHitDoc) })
+	if shown < len(found.funcs) {
+		out += fmt.Sprintf("\n// %d more did not fit: narrow the query.", len(found.funcs)-shown)
+	}
+	if len(found.locked) > 0 {
+		out += "\n" + lockedNote(found.locked)
+	}
+	for _, recipe := range found.recipes {
+		if printed := "\n" + printRecipe(recipe); len(out)+len(printed) <= d.Output-notesBytes {
+			out += printed
+		}
 	}
 	var starting, down []string
 	for _, s := range snapshots {

@@ -28,7 +28,7 @@ func (d *Docs) Skill(topic string, snapshot func(*registry.Mount) registry.Snaps
 		return d.finish(d.guide(topics[0]) + "\nOther topics: " + strings.Join(all[1:], ", ")), nil
 	}
 	if mount := d.Gate.Registry.Mount(topic); mount != nil {
-		return d.finish(mountGuide(snapshot(mount))), nil
+		return d.finish(d.mountGuide(snapshot(mount))), nil
 	}
 	if strings.EqualFold(topic, "policy") {
 		topic = "policies"
@@ -63,7 +63,7 @@ func ruleText(rule gate.Rule) string {
 	return "Refused: the call throws and nothing is sent."
 }
 
-func mountGuide(s registry.Snapshot) string {
+func (d *Docs) mountGuide(s registry.Snapshot) string {
 	if s.Err != nil {
 		return status(s)
 	}
@@ -79,5 +79,9 @@ func mountGuide(s registry.Snapshot) string {
 			parts = append(parts, fmt.Sprintf("%s tools: %s", effect, text.Clip(strings.Join(names, ", "), 600)))
 		}
 	}
-	return strings.Join(append(parts, s.Listing.Catalog.Guide), "\n")
+	parts = append(parts, strings.TrimSpace(s.Listing.Catalog.Guide))
+	for _, recipe := range d.recipes(s.Listing) {
+		parts = append(parts, printRecipe(recipe))
+	}
+	return strings.Join(parts, "\n")
 }

@@ -39,16 +39,36 @@ func (e *Engine) Execute(ctx context.Context, owner, code string) reply.Rendered
 	return e.finish(ctx, run, r).Render(e.Output)
 }
 
+// An Invocation is one call that a client makes without a program.
+type Invocation struct {
+	Mount *registry.Mount
+	Tool  string
+	Args  json.RawMessage
+	// Filter is a jq filter for the result, or empty.
+	Filter string
+}
+
 // Invoke makes one call for an owner, as an execution of its own.
-func (e *Engine) Invoke(ctx context.Context, owner string, mount *registry.Mount, tool string, args json.RawMessage) reply.Reply {
+func (e *Engine) Invoke(ctx context.Context, owner string, call Invocation) reply.Reply {
+	if call.Filter != "" {
+		// A filter that does not compile must be refused before the call has had its effect.
+		if out := e.Pool.Filter(ctx, nil, call.Filter); out.Error != "" {
+			return reply.Reply{Status: reply.Error, Error: e.Gate.Redactor.String("nothing was called: " + out.Error)}
+		}
+	}
 	limited, cancel := context.WithTimeout(ctx, e.Timeout)
 	defer cancel()
 	run := e.Gate.NewRun(owner)
-	outcome := run.Call(limited, mount, tool, args)
+	outcome := run.Call(limited, call.Mount, call.Tool, call.Args)
 	r := reply.Reply{Error: outcome.Error}
-	if outcome.Code == "" {
+	switch value := reply.WithMedia(outcome.Result.Data, outcome.Result.Media); {
+	case outcome.Code != "":
+	case call.Filter != "":
+		out := e.Pool.Filter(ctx, value, call.Filter)
+		r.Result, r.Error = out.Result, out.Error
+	default:
 		var err error
-		if r.Result, err = rawjson.Compact(reply.WithMedia(outcome.Result.Data, outcome.Result.Media)); err != nil {
+		if r.Result, err = rawjson.Compact(value); err != nil {
 			r.Result, r.Error = nil, outcome.Tool+" returned invalid JSON, which is a bug in its mount: "+err.Error()
 		}
 	}

@@ -25,9 +25,9 @@ type ownTool struct {
 	handle handler
 }
 
-// ownTools returns the tools of code mode. Their schemas keep to what every
+// codeTools returns the tools of code mode. Their schemas keep to what every
 // model provider accepts: an object root, no references and no unions.
-func (f *Face) ownTools() []ownTool {
+func (f *Face) codeTools() []ownTool {
 	readOnly := mcp.ToolAnnotation{ReadOnlyHint: new(true)}
 	return []ownTool{
 		newTool(mcp.Tool{

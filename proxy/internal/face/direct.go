@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"iter"
 	"strings"
 	"time"
 
@@ -17,6 +18,7 @@ import (
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/engine"
 	"github.com/mdcp/mdcp/proxy/internal/gate"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
@@ -32,26 +34,38 @@ const (
 	maxToolDescription = 2048
 )
 
-func (f *Face) directTools(snapshots []registry.Snapshot) []mcp.Tool {
-	redactor := f.Engine.Gate.Redactor
-	tools := []mcp.Tool{}
-	for _, s := range snapshots {
-		if s.Err != nil {
-			continue
-		}
-		for _, tool := range s.Listing.Tools {
-			if f.Engine.Gate.Policy.Rule(tool.Effect) == gate.Deny {
+// exposed yields the mounts' tools that are MCP tools of their own, under their MCP names.
+func (f *Face) exposed(snapshots []registry.Snapshot) iter.Seq2[string, *registry.Tool] {
+	return func(yield func(string, *registry.Tool) bool) {
+		for _, s := range snapshots {
+			if s.Err != nil {
 				continue
 			}
-			tools = append(tools, mcp.Tool{
-				Name:           directName(s.Listing, tool),
-				Description:    text.Clip(redactor.String(tool.Description), maxToolDescription),
-				RawInputSchema: redactor.JSON(objectSchema(tool.Input)),
-				Annotations:    mcp.ToolAnnotation{ReadOnlyHint: new(tool.Effect == mounts.View)},
-			})
+			for _, tool := range s.Listing.Tools {
+				name := ""
+				switch {
+				case f.Engine.Gate.Policy.Rule(tool.Effect) == gate.Deny:
+				case f.Mode == Direct:
+					name = directName(s.Listing, tool)
+				case f.Mode == Dynamic && tool.Standalone:
+					name = strings.Replace(directName(s.Listing, tool), directSeparator, "_", 1)
+				}
+				if name != "" && !yield(name, tool) {
+					return
+				}
+			}
 		}
 	}
-	return tools
+}
+
+func (f *Face) directTool(name string, tool *registry.Tool) mcp.Tool {
+	redactor := f.Engine.Gate.Redactor
+	return mcp.Tool{
+		Name:           name,
+		Description:    text.Clip(redactor.String(tool.Description), maxToolDescription),
+		RawInputSchema: redactor.JSON(objectSchema(tool.Input)),
+		Annotations:    mcp.ToolAnnotation{ReadOnlyHint: new(tool.Effect == mounts.View)},
+	}
 }
 
 // directName returns mount__tool in the characters and length that providers
@@ -88,13 +102,15 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	return root.JSON()
 }
 
-// routeDirect sends every call to one handler. Registering each tool instead
-// would answer "not found" for a mount that is starting or down, where the gate
-// waits for it or says what is wrong.
+// routeDirect sends the calls of mounts' tools to one handler. Registering each
+// tool instead would answer "not found" for a mount that is starting or down,
+// where the gate waits for it or says what is wrong.
 func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
 	const route = "direct"
 	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
-		request.Params.Name, request.Params.Arguments = route, request.Params.Name // handlers read RawArguments
+		if name := request.Params.Name; name == route || s.GetTool(name) == nil {
+			request.Params.Name, request.Params.Arguments = route, name // handlers read RawArguments
+		}
 	})
 	s.AddTool(mcp.Tool{Name: route}, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		name, _ := request.Params.Arguments.(string)
@@ -103,7 +119,8 @@ func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
 			if err != nil {
 				return reply.Failed(err.Error())
 			}
-			return f.Engine.Invoke(ctx, LocalOwner, mount, tool, args).RenderBare(f.Engine.Output)
+			r := f.Engine.Invoke(ctx, LocalOwner, engine.Invocation{Mount: mount, Tool: tool, Args: args})
+			return r.RenderBare(f.Engine.Output, reply.AsText)
 		}), nil
 	})
 }
@@ -111,8 +128,7 @@ func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
 // findDirect finds the mount and the tool behind a name. Whatever it cannot
 // settle, such as a tool of a mount that is starting, it leaves to the gate.
 func (f *Face) findDirect(ctx context.Context, name string) (*registry.Mount, string, error) {
-	mount, own, err := f.registry().Split(name, directSeparator)
-	if err == nil {
+	if mount, own, err := f.registry().Split(name, directSeparator); err == nil && f.Mode == Direct {
 		now, cancel := context.WithCancel(ctx)
 		cancel()
 		if listing, err := mount.Listing(now); err != nil || listing.Find(own) != nil {
@@ -120,14 +136,12 @@ func (f *Face) findDirect(ctx context.Context, name string) (*registry.Mount, st
 		}
 	}
 	var names []string
-	for _, s := range f.snapshot(ctx, 0) {
-		if s.Err != nil {
-			continue
-		}
-		for _, tool := range s.Listing.Tools {
-			if names = append(names, directName(s.Listing, tool)); names[len(names)-1] == name {
-				return s.Mount, tool.Printed, nil
-			}
+	for _, own := range f.ownTools() {
+		names = append(names, own.Name)
+	}
+	for exposed, tool := range f.exposed(f.snapshot(ctx, 0)) {
+		if names = append(names, exposed); exposed == name {
+			return tool.Mount, tool.Printed, nil
 		}
 	}
 	return nil, "", fmt.Errorf("unknown tool %s. Nearest: %s", text.Clip(name, 80), strings.Join(near.Closest(name, names, 3), ", "))

@@ -24,8 +24,9 @@ type Mode string
 
 // The modes.
 const (
-	Code   Mode = "code"
-	Direct Mode = "direct"
+	Code    Mode = "code"
+	Dynamic Mode = "dynamic"
+	Direct  Mode = "direct"
 )
 
 // LocalOwner owns what is stored over stdio and from the command line.
@@ -51,17 +52,29 @@ func (f *Face) Instructions() string {
 
 // Tools returns the tool list for the mounts in the given state.
 func (f *Face) Tools(snapshots []registry.Snapshot) []mcp.Tool {
-	if f.Mode == Direct {
-		return f.directTools(snapshots)
-	}
-	var tools []mcp.Tool
+	tools := []mcp.Tool{}
 	for _, own := range f.ownTools() {
 		if own.Name == executeName {
 			own.Description = f.Docs.Describe(snapshots)
 		}
 		tools = append(tools, own.Tool)
 	}
+	for name, tool := range f.exposed(snapshots) {
+		tools = append(tools, f.directTool(name, tool))
+	}
 	return tools
+}
+
+// ownTools returns the mode's tools that belong to no mount.
+func (f *Face) ownTools() []ownTool {
+	switch f.Mode {
+	case Direct:
+		return nil
+	case Dynamic:
+		return append(f.codeTools(), f.dynamicTools()...)
+	default:
+		return f.codeTools()
+	}
 }
 
 // snapshot returns the mounts' state after waiting at most so long for them.
@@ -85,12 +98,11 @@ func (f *Face) newServer() *server.MCPServer {
 	s := server.NewMCPServer("mdcp", f.Version,
 		server.WithInstructions(f.Instructions()),
 		// In code mode a new description is not worth a client's prompt cache.
-		server.WithToolCapabilities(f.Mode == Direct),
+		server.WithToolCapabilities(f.Mode != Code),
 		server.WithRecovery(),
 		server.WithHooks(hooks))
-	if f.Mode == Direct {
+	if f.Mode != Code {
 		f.routeDirect(s, hooks)
-		return s
 	}
 	for _, own := range f.ownTools() {
 		s.AddTool(own.Tool, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -128,7 +140,7 @@ func (f *Face) answer(ctx context.Context, name string, request mcp.CallToolRequ
 // ServeStdio serves one client until in ends or ctx does.
 func (f *Face) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	s := f.newServer()
-	if f.Mode == Direct {
+	if f.Mode != Code {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()
 		go f.announceChanges(ctx, s)

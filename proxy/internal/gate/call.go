@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -79,7 +80,7 @@ func (c *call) pass(ctx context.Context) (mounts.Result, error) {
 	if err != nil {
 		return mounts.Result{}, c.invalid(err)
 	}
-	result, err := c.send(ctx, args)
+	result, err := c.share(ctx, args)
 	if mistaken, ok := errors.AsType[*mounts.ArgumentError](err); ok {
 		return mounts.Result{}, c.invalid(mistaken)
 	}
@@ -111,6 +112,9 @@ func (c *call) checkPolicy() error {
 	if c.tool.Withheld {
 		return mistakef(denied, "%s is denied by mounts.%s.tools in the config. Use another tool, or ask the user to allow it", name, c.mount.Spec.Name)
 	}
+	if c.tool.Locked != "" {
+		return mounts.Failf(mounts.Auth, "%s %s. Use another tool, or tell the user", name, c.tool.Locked)
+	}
 	switch c.run.gate.Policy.Rule(effect) {
 	case Allow:
 		return nil
@@ -128,12 +132,27 @@ func (c *call) validate() (args json.RawMessage, hints []string, err error) {
 		args = c.args[0]
 	}
 	if len(c.args) > 1 || rawjson.Kind(args) != jsontext.KindBeginObject {
-		return nil, nil, errors.New("pass one object of named arguments")
+		if args = c.named(); args == nil {
+			return nil, nil, errors.New("pass one object of named arguments")
+		}
 	}
 	if effect := c.tool.Effect; effect != mounts.View && effect != mounts.Local && bytes.Contains(args, []byte(redact.Mask)) {
 		return nil, nil, errors.New("they hold " + redact.Mask + ", and writing that would destroy the secret it stands for. Change only the part without it")
 	}
 	return c.tool.Validator().Check(args)
+}
+
+// named gives positional arguments their names, or returns nil if the tool does not take them.
+func (c *call) named() json.RawMessage {
+	names := slices.Collect(rawjson.Elements(rawjson.Get(c.tool.Input, "x-positional")))
+	if len(c.args) > len(names) {
+		return nil
+	}
+	var object rawjson.Object
+	for i, arg := range c.args {
+		object.Add(rawjson.String(names[i]), arg)
+	}
+	return object.JSON()
 }
 
 func (c *call) invalid(cause error) error {
@@ -145,13 +164,13 @@ func (c *call) invalid(cause error) error {
 // send waits for one of the mount's slots and makes the call.
 func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, error) {
 	g, spec := c.run.gate, c.mount.Spec
-	if err := g.slots[c.mount].Acquire(ctx, 1); errors.Is(err, context.DeadlineExceeded) {
+	if err := g.mounts[c.mount].slots.Acquire(ctx, 1); errors.Is(err, context.DeadlineExceeded) {
 		return mounts.Result{}, mounts.Failf(mounts.Timeout,
 			"not sent: time ran out behind other calls to %s (limits.concurrency is %d). Make fewer calls", c.mount.Name, g.Concurrency)
 	} else if err != nil {
 		return mounts.Result{}, errNotSent
 	}
-	defer g.slots[c.mount].Release(1)
+	defer g.mounts[c.mount].slots.Release(1)
 	if c.mount.Spec.Name != g.Ordered {
 		c.release()
 	}

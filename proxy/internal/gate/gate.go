@@ -1,16 +1,18 @@
 // Package gate is the one way to a mount. Every call, from a program, a direct
 // tool or the command line, is looked up, validated, held to the policy and the
-// budget, sent, redacted and logged here.
+// budget, served from the cache or sent, redacted and logged here.
 package gate
 
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
 
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/cache"
 	"github.com/mdcp/mdcp/proxy/internal/redact"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 )
@@ -58,17 +60,28 @@ type Config struct {
 // A Gate admits calls. It is safe for concurrent use.
 type Gate struct {
 	Config
-	slots map[*registry.Mount]*semaphore.Weighted
+	mounts map[*registry.Mount]*traffic
+	cache  *cache.Cache
+}
+
+// traffic is what all executions share of one mount.
+type traffic struct {
+	slots *semaphore.Weighted
+	// epoch is part of every cache key, and moves on with each call that changes something.
+	epoch atomic.Uint64
 }
 
 // New returns a gate in front of the registry's mounts.
 func New(config Config) *Gate {
-	g := &Gate{Config: config, slots: map[*registry.Mount]*semaphore.Weighted{}}
+	g := &Gate{Config: config, mounts: map[*registry.Mount]*traffic{}, cache: cache.New(cacheBytes)}
 	for _, m := range config.Registry.Mounts() {
-		g.slots[m] = semaphore.NewWeighted(int64(config.Concurrency))
+		g.mounts[m] = &traffic{slots: semaphore.NewWeighted(int64(config.Concurrency))}
 	}
 	return g
 }
+
+// Close releases the cache.
+func (g *Gate) Close() { g.cache.Close() }
 
 // A Record is the log line of one call. It never holds arguments or results.
 type Record struct {

@@ -19,6 +19,8 @@ type Listing struct {
 	Catalog *mounts.Catalog
 	// Tools holds the tools on offer, in the catalog's order.
 	Tools []*Tool
+	// Locked holds the tools that would be on offer with more set-up.
+	Locked []*Tool
 
 	mount  *Mount
 	byName map[string]*Tool   // exact and printed names, withheld tools included
@@ -75,7 +77,11 @@ func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
 		for folded := range map[string]bool{near.Fold(tool.Name): true, near.Fold(printed): true} {
 			l.byFold[folded] = append(l.byFold[folded], tool)
 		}
-		if !tool.Withheld {
+		switch {
+		case tool.Withheld:
+		case tool.Locked != "":
+			l.Locked = append(l.Locked, tool)
+		default:
 			l.Tools = append(l.Tools, tool)
 		}
 	}
@@ -83,7 +89,7 @@ func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
 }
 
 // Find looks a tool up by its printed or exact name, or by another spelling
-// that only one tool matches. The tool may be a withheld one.
+// that only one tool matches. The tool may be withheld or locked.
 func (l *Listing) Find(name string) *Tool {
 	if tool := l.byName[name]; tool != nil {
 		return tool

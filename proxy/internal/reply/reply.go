@@ -67,9 +67,18 @@ func (r Reply) Render(limit int) Rendered {
 	return Rendered{r.Status, string(rawjson.Marshal(r)), media}
 }
 
+// A Form says how a bare reply gives a result that is a string.
+type Form bool
+
+// The forms.
+const (
+	AsJSON Form = false // in quotes, like any other value
+	AsText Form = true  // as the upstream gave it
+)
+
 // RenderBare is Render for a single call, in the shape of a conventional MCP
 // tool: the data or the error alone, then any notes on lines of their own.
-func (r Reply) RenderBare(limit int) Rendered {
+func (r Reply) RenderBare(limit int, form Form) Rendered {
 	if len(r.Failures) > 0 {
 		r.Error, r.Failures = r.Failures[0].Code+": "+r.Error, nil
 	}
@@ -77,7 +86,7 @@ func (r Reply) RenderBare(limit int) Rendered {
 	body := string(r.Result)
 	if r.Error != "" {
 		body = r.Error
-	} else if s := rawjson.String(r.Result); s != "" {
+	} else if s := rawjson.String(r.Result); form == AsText && s != "" {
 		body = s
 	}
 	for _, hint := range r.Hints {

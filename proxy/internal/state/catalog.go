@@ -26,6 +26,7 @@ func newCatalog() *mounts.Catalog {
 			Input:       json.RawMessage(byName),
 			Output:      json.RawMessage(`{}`),
 			Effect:      mounts.View,
+			Live:        true,
 		}, {
 			Name:        "write",
 			Description: "Save a JSON value (up to 1 MiB) for later executions. Kept only if the program ends ok.",
@@ -38,6 +39,7 @@ func newCatalog() *mounts.Catalog {
 			Input:       json.RawMessage(`{"type":"object","properties":{"prefix":{"type":"string"}},"additionalProperties":false}`),
 			Output:      json.RawMessage(`{"type":"array","items":{"type":"string"}}`),
 			Effect:      mounts.View,
+			Live:        true,
 		}, {
 			Name:        "delete",
 			Description: "Delete the value saved under a name, and say whether there was one.",

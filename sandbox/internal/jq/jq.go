@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"reflect"
 	"strings"
 
 	"github.com/itchyny/gojq"
@@ -16,10 +17,10 @@ import (
 )
 
 // Apply returns the filter's one output as itself, several as an array, and
-// none as null. Empty data is null.
+// none as null. Without data it only compiles the filter.
 func Apply(data []byte, filter string, maxBytes int) ([]byte, error) {
 	code, err := compile(filter)
-	if err != nil {
+	if err != nil || len(data) == 0 {
 		return nil, err
 	}
 	input, err := decode(data)
@@ -60,6 +61,7 @@ func compile(filter string) (*gojq.Code, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("jq: %w", err)
 	}
+	negateNullAsZero(reflect.ValueOf(query))
 	code, err := gojq.Compile(query)
 	if err != nil {
 		return nil, fmt.Errorf("jq: %w", err)
@@ -67,11 +69,31 @@ func compile(filter string) (*gojq.Code, error) {
 	return code, nil
 }
 
+// negateNullAsZero rewrites each -x in a syntax tree as -(x | . // 0). jq refuses
+// to negate null, so sort_by(-.tvl) would fail on the first row without a value.
+func negateNullAsZero(node reflect.Value) {
+	switch node.Kind() {
+	case reflect.Pointer:
+		negateNullAsZero(node.Elem())
+		if unary, ok := node.Interface().(*gojq.Unary); ok && unary != nil && unary.Op == gojq.OpSub && unary.Term.Type != gojq.TermTypeNumber {
+			zero := &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeNumber, Number: "0"}}
+			orZero := &gojq.Query{Left: &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeIdentity}}, Op: gojq.OpAlt, Right: zero}
+			unary.Term = &gojq.Term{Type: gojq.TermTypeQuery, Query: &gojq.Query{Left: &gojq.Query{Term: unary.Term}, Op: gojq.OpPipe, Right: orZero}}
+		}
+	case reflect.Struct:
+		for _, field := range node.Fields() {
+			negateNullAsZero(field)
+		}
+	case reflect.Slice:
+		for i := range node.Len() {
+			negateNullAsZero(node.Index(i))
+		}
+	default:
+	}
+}
+
 func decode(data []byte) (any, error) {
 	var input any
-	if len(data) == 0 {
-		return input, nil
-	}
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
 	if err := decoder.Decode(&input); err != nil {

@@ -1,0 +1,74 @@
+package profiles
+
+import (
+	"maps"
+	"net/url"
+	"slices"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/amm"
+	"github.com/mdcp/mdcp/native/defillama"
+)
+
+// A module is a native module that an entry can name.
+type module struct {
+	// keys are the settings that its entry may have, beside those of any mount.
+	keys []string
+	read func(l *loader, f field) mounts.Mount
+}
+
+func modules() map[string]module {
+	return map[string]module{
+		"amm":       {nil, func(*loader, field) mounts.Mount { return amm.New(amm.Config{}) }},
+		"defillama": {[]string{"api_key", "gateway_url", "gateway_key", "base_url"}, (*loader).readDefiLlama},
+	}
+}
+
+// nativeKeys returns the keys that choose and set up an entry's module.
+func nativeKeys(entry table) []string {
+	name, _ := entry["native"].(string)
+	return append([]string{"native"}, modules()[name].keys...)
+}
+
+func (l *loader) readNative(e *entry, f field) {
+	all := modules()
+	m, ok := all[f.get("native").choice(slices.Sorted(maps.Keys(all))...)]
+	if f.only(slices.Concat([]string{"native"}, m.keys, sharedKeys())...); ok {
+		e.spec.Mount = m.read(l, f)
+	}
+}
+
+func (l *loader) readDefiLlama(f field) mounts.Mount {
+	c := defillama.Config{
+		APIKey:     l.secret(f.get("api_key")),
+		GatewayURL: l.address(f.get("gateway_url")),
+		GatewayKey: l.secret(f.get("gateway_key")),
+		BaseURL:    l.address(f.get("base_url")),
+	}
+	if (c.GatewayURL == "") != (c.GatewayKey == "") {
+		f.r.lacks("set both IQ_GATEWAY_URL and IQ_GATEWAY_KEY, or neither")
+	}
+	return defillama.New(c)
+}
+
+// secret reads a value that must never be shown.
+func (l *loader) secret(f field) string {
+	value := f.word()
+	l.secrets.add(value)
+	return value
+}
+
+// address reads a URL that may be left empty.
+func (l *loader) address(f field) string {
+	value := f.word()
+	if value != "" && !isWebURL(value) {
+		unusable(f, "should be an http or https URL")
+	}
+	l.secrets.named(f.key, value)
+	return value
+}
+
+func isWebURL(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
