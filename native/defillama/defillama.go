@@ -7,8 +7,10 @@ import (
 	"embed"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/mounts/httpclient"
 	"github.com/mdcp/mdcp/native/internal/recipe"
 )
 
@@ -27,7 +29,9 @@ type Config struct {
 
 // New returns the mount. It does no work until it is first used.
 func New(config Config) mounts.Mount {
-	m := &mount{config: config}
+	m := &mount{config: config, patience: listPatience}
+	m.life, m.end = context.WithCancel(context.Background())
+	m.client = sync.OnceValue(func() *httpclient.Client { return httpclient.New(httpclient.Options{}) })
 	m.table = sync.OnceValue(m.buildTable)
 	return m
 }
@@ -35,6 +39,14 @@ func New(config Config) mounts.Mount {
 type mount struct {
 	config Config
 	table  func() table
+	client func() *httpclient.Client
+
+	// life bounds the fetches of lists, which outlast the calls that start them.
+	life context.Context
+	end  context.CancelFunc
+	// patience is how long a call waits for a list that it can do without.
+	patience                       time.Duration
+	chains, protocols, stablecoins directory
 }
 
 // A table is the catalog, and the endpoints behind it by name.
@@ -66,6 +78,7 @@ func (m *mount) buildTable() table {
 		endpoints: make(map[string]*endpoint, len(all)),
 		paid:      make(map[string]bool, len(all)),
 	}
+	t.catalog.Tools = append(make([]mounts.Tool, 0, len(all)+4), resolverTools()...)
 	for i := range all {
 		e := &all[i]
 		t.endpoints[e.name], t.paid[e.name] = e, i >= len(free)
@@ -90,6 +103,15 @@ func mustShape(tool, notation string) []byte {
 	return schema
 }
 
-func (m *mount) Call(context.Context, mounts.Call) (mounts.Result, error) {
-	return mounts.Result{}, mounts.Failf(mounts.Unavailable, "no HTTP client")
+func (m *mount) Call(ctx context.Context, call mounts.Call) (mounts.Result, error) {
+	if e, ok := m.table().endpoints[call.Tool]; ok {
+		return m.callEndpoint(ctx, e, call.Args)
+	}
+	return m.callResolver(ctx, call)
+}
+
+// Close ends the fetches in flight and drops idle connections.
+func (m *mount) Close() error {
+	m.end()
+	return m.client().Close()
 }

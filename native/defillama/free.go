@@ -112,7 +112,7 @@ func stablecoinEndpoints() []endpoint {
 	}, {
 		name: "stablecoin.getStablecoinChains", host: stablecoinsHost, path: "/stablecoinchains", life: listLife,
 		doc:     "Current stablecoin market cap on each chain, in USD for each peg.",
-		returns: `[{name:str totalCirculatingUSD:` + supplyShape + `}]`,
+		returns: `[{name:str totalCirculatingUSD?:` + supplyShape + ` totalCirculating?:` + supplyShape + `}]`,
 	}, {
 		name: "stablecoin.getStablecoinCharts", host: stablecoinsHost, life: slowLife,
 		path: "/stablecoincharts/{chain}", shorter: []string{"/stablecoincharts/all"},
