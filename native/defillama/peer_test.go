@@ -113,7 +113,8 @@ func TestSameAsPeer(t *testing.T) {
 }
 
 // peerPrograms reads the whole programs in the peer's README and cookbook. Some
-// take their inputs as a second parameter, which is given a default here.
+// take their inputs as a second parameter, which no server passes: it becomes a
+// constant here.
 func peerPrograms(t *testing.T) []string {
 	t.Helper()
 	const inputs = `{chainInput: "eth", protocolInput: "Aave V3", stablecoinInput: "USDC", keyword: "aave",
@@ -132,9 +133,9 @@ func peerPrograms(t *testing.T) []string {
 	if len(programs) < 12 {
 		t.Fatalf("found %d programs, want at least 12", len(programs))
 	}
-	second := regexp.MustCompile(`^(async function run\(defillama, \{[^}]*\})`)
+	second := regexp.MustCompile(`^async function run\(defillama, (\{[^}]*\})\) \{`)
 	for i, program := range programs {
-		programs[i] = second.ReplaceAllString(program, "$1 = "+inputs)
+		programs[i] = second.ReplaceAllString(program, "async function run(defillama) { const $1 = "+inputs+";")
 	}
 	return programs
 }
