@@ -43,7 +43,7 @@ type history struct {
 type source struct {
 	// ID is no enum, so that a pool of another family is told which tool to use.
 	ID   *string   `json:"pool_id,omitempty" doc-uniswap:"eth_dai_v2 or eth_dai_v3; or give pool" doc-balancer:"eth_dai_balancer_50_50; or give pool" doc-stableswap:"usdc_dai_stableswap_A10; or give pool"`
-	Spec *poolSpec `json:"pool,omitempty" doc-uniswap:"V2: reserves. V3: price and liquidity"`
+	Spec *poolSpec `json:"pool,omitempty" doc-uniswap:"V2: reserves. V3: price, liquidity. For weights or A use the Balancer or Stableswap tools"`
 }
 
 // resolve is the one place where arguments become a pool.
