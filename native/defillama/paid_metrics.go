@@ -39,37 +39,50 @@ func metricEndpoints() []endpoint {
 	metric, dataType := metricArg(), dataTypeArg()
 	withUsers := metricArg()
 	withUsers.enum = append(withUsers.enum, "active-users")
-	withUsers.doc = "active-users is documented only without chain and category."
 	category := str("category", `Slug, such as "dexs" or "lending".`)
 	const (
 		totals = "/v2/metrics/{metric}"
 		chart  = "/v2/chart/{metric}"
 		both   = "/category/{category}/chain/{chain}"
 	)
-	narrower := func(prefix, suffix string) []string {
-		return []string{prefix + "/category/{category}" + suffix, prefix + "/chain/{chain}" + suffix, prefix + suffix}
+	either := func(prefix, suffix string) []string {
+		return []string{prefix + "/category/{category}" + suffix, prefix + "/chain/{chain}" + suffix}
 	}
 	return []endpoint{{
-		name: "metrics.getOverview", host: apiHost, life: listLife,
-		path: totals + both, shorter: narrower(totals, ""),
-		args:    []arg{withUsers, category, chainArg(), dataType},
-		doc:     "Recent totals of a metric (liquidations, aggregator volume, active users, transactions, gas used…), for all DeFi or a category or chain.",
-		returns: `{` + periodTotalsShape + ` allChains?:[str] allCategories?:[str]}`,
+		name: "metrics.getOverview", host: apiHost, path: totals, life: listLife,
+		args:    []arg{withUsers, dataType},
+		doc:     "Recent totals of a metric for all DeFi: liquidations, aggregator volume, active users, transactions, gas used and more.",
+		returns: `{` + periodTotalsShape + ` allChains?:[str]}`,
 	}, {
-		name: "metrics.getChart", host: apiHost, life: slowLife,
-		path: chart + both, shorter: narrower(chart, ""),
-		args:    []arg{withUsers, category, chainArg(), dataType},
-		doc:     "History of a metric as [Unix seconds, value], for all DeFi or a category or chain.",
+		name: "metrics.getChart", host: apiHost, path: chart, life: slowLife,
+		args:    []arg{withUsers, dataType},
+		doc:     "History of a metric for all DeFi, as [Unix seconds, value].",
 		returns: seriesShape,
 	}, {
-		name: "metrics.getChartByChain", host: apiHost, life: slowLife,
-		path: chart + "/category/{category}/chain-breakdown", shorter: []string{chart + "/chain-breakdown"},
-		args:    []arg{withUsers, category, dataType},
-		doc:     "History of a metric split by chain, for all DeFi or a category.",
+		name: "metrics.getChartByChain", host: apiHost, path: chart + "/chain-breakdown", life: slowLife,
+		args:    []arg{withUsers, dataType},
+		doc:     "History of a metric for all DeFi, split by chain.",
+		returns: splitSeriesShape,
+	}, {
+		name: "metrics.getSegmentOverview", host: apiHost, life: listLife,
+		path: totals + both, shorter: either(totals, ""),
+		args:    []arg{metric, category, chainArg(), dataType},
+		doc:     "Recent totals of a metric for a category, a chain or both (give at least one).",
+		returns: `{` + periodTotalsShape + ` allChains?:[str] allCategories?:[str]}`,
+	}, {
+		name: "metrics.getSegmentChart", host: apiHost, life: slowLife,
+		path: chart + both, shorter: either(chart, ""),
+		args:    []arg{metric, category, chainArg(), dataType},
+		doc:     "History of a metric for a category, a chain or both (give at least one), as [Unix seconds, value].",
+		returns: seriesShape,
+	}, {
+		name: "metrics.getCategoryChartByChain", host: apiHost, path: chart + "/category/{category}/chain-breakdown", life: slowLife,
+		args:    []arg{metric, category.need(), dataType},
+		doc:     "History of a metric for one category, split by chain.",
 		returns: splitSeriesShape,
 	}, {
 		name: "metrics.getChartByProtocol", host: apiHost, life: slowLife,
-		path: chart + both + "/protocol-breakdown", shorter: narrower(chart, "/protocol-breakdown"),
+		path: chart + both + "/protocol-breakdown", shorter: append(either(chart, "/protocol-breakdown"), chart+"/protocol-breakdown"),
 		args:    []arg{metric, category, chainArg(), dataType},
 		doc:     "History of a metric split by protocol, for all DeFi or a category or chain.",
 		returns: splitSeriesShape,
