@@ -6,6 +6,7 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -68,7 +69,7 @@ func (m *mount) Catalog(context.Context) (*mounts.Catalog, error) { return m.tab
 
 func (m *mount) buildTable() table {
 	free := freeEndpoints()
-	all := append(free, paidEndpoints()...)
+	all := slices.Concat(free, paidEndpoints())
 	t := table{
 		catalog: &mounts.Catalog{
 			Summary: "DeFi data: TVL, DEX volume, fees, stablecoins, token prices, yields",

@@ -51,7 +51,6 @@ const (
 	textKind kind = iota
 	boolKind
 	intKind
-	numberKind
 	idKind       // a whole number, or its digits as text
 	widthKind    // seconds, or text such as "4h"
 	timeKind     // seconds, milliseconds or ISO text; sent as seconds
@@ -85,7 +84,6 @@ type arg struct {
 func str(name, doc string) arg     { return arg{name: name, doc: doc} }
 func flag(name, doc string) arg    { return arg{name: name, doc: doc, kind: boolKind} }
 func integer(name, doc string) arg { return arg{name: name, doc: doc, kind: intKind} }
-func number(name, doc string) arg  { return arg{name: name, doc: doc, kind: numberKind} }
 func id(name, doc string) arg      { return arg{name: name, doc: doc, kind: idKind} }
 
 func moment(name, doc string) arg {
@@ -153,8 +151,6 @@ func (k kind) keywords() string {
 		return `"type":"boolean"`
 	case intKind:
 		return `"type":"integer","minimum":0`
-	case numberKind:
-		return `"type":"number"`
 	case idKind:
 		return `"type":["integer","string"]`
 	case widthKind, timeKind:
