@@ -26,6 +26,7 @@ func TestEveryFormRunsOnce(t *testing.T) {
 		`async (n = 1) => n === 1 && s.hi()`,
 		"// go\nasync function (state, s) { return s.hi() }",
 		`async function run(state, s) { return s.hi() }`,
+		`async function run(s, {n} = {n: 1}) { return n === 1 && s.hi() }`,
 		`async function run(s: Api): Promise<string> { return s.hi() }; const other = () => s`,
 		`async function run() { return [1].map(run => run) && s.hi() }; [2].map(run => run)`,
 		`const main = async () => helper(); function helper() { return s.hi() }`,

@@ -81,8 +81,8 @@ func (a *app) inspecting(cmd *cobra.Command, do action) *cobra.Command {
 }
 
 func (a *app) addToolsFlag(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&a.options.Tools, "tools", "", "what clients are offered: code or direct (default $MDCP_TOOLS, else code)")
-	complete := cobra.FixedCompletions([]string{"code", "direct"}, cobra.ShellCompDirectiveNoFileComp)
+	cmd.Flags().StringVar(&a.options.Tools, "tools", "", "what clients are offered: code, dynamic or direct (default $MDCP_TOOLS, else code)")
+	complete := cobra.FixedCompletions([]string{"code", "dynamic", "direct"}, cobra.ShellCompDirectiveNoFileComp)
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("tools", complete))
 }
 

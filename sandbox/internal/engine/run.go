@@ -96,7 +96,7 @@ func (e *Engine) entryArguments(function goja.Value) []goja.Value {
 			args = append(args, everything.Get(parameter.Name))
 		case slices.Contains(names, original):
 			args = append(args, everything.Get(original))
-		case parameter.HasDefault && parameter.Name != "":
+		case parameter.HasDefault && (parameter.Name != "" || len(args) > 0):
 			args = append(args, goja.Undefined())
 		default:
 			args = append(args, everything)
