@@ -32,6 +32,7 @@ func TestPrograms(t *testing.T) {
 		"positional arguments":      {`await s.find("x")`, "pass one object of named arguments"},
 		"a required default":        {`return s.find({query: "x"})`, `"result":{"query":"x","page":1}`},
 		"an argument no one names":  {`return s.find({query: "x", colour: 1})`, `"status":"ok"`, `"hints":["s.find: `, "colour"},
+		"a null that is dropped":    {`return s.find({query: "x", since: null})`, `"result":{"query":"x","page":1}`, "since was null"},
 		"other spellings of a call": {`return [await tools["s.hi"](), await tools.s.HI({})]`, `"result":["hello","hello"]`},
 		"an unknown mount":          {`await tools.z.hi()`, `there is no mount \"z\"`},
 		"a failure is a value":      {`return s.failing()`, `"result":{"ok":false,"error":"slow down","code":"rate_limited","tool":"s.failing"}`},

@@ -33,7 +33,7 @@ func (u *upstream) spec() mounts.Spec {
 	catalog := &mounts.Catalog{Guide: "Prefer find.", Tools: []mounts.Tool{
 		{
 			Name: "find", Description: "Find rows by a query.", Effect: mounts.View,
-			Input:  json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"},"page":{"type":"integer","default":1}},"required":["query","page"]}`),
+			Input:  json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"},"since":{"type":"string"},"page":{"type":"integer","default":1}},"required":["query","page"]}`),
 			Output: json.RawMessage(`{"type":"object","properties":{"query":{"type":"string"}}}`),
 		},
 		{Name: "put"}, {Name: "send_transaction"},

@@ -131,6 +131,9 @@ func TestDynamicTools(t *testing.T) {
 	testenv.Expect(t, c.Call("get_endpoint_schema", object{"name": protocols + "x"}).Text, "Nearest: "+protocols)
 	testenv.Expect(t, c.Call("defillama_resolve", object{"kind": "chain", "query": "eth"}).Text, `"Ethereum"`)
 
+	testenv.Expect(t, c.Call("list_endpoints", object{"filter": "hacks"}).Text, "needs DEFILLAMA_API_KEY", "search_docs")
+	testenv.Expect(t, c.Call("invoke_endpoint", object{"name": protocols, "jq": "length"}).Text, "unknown argument jq")
+
 	invoke := func(filter string) string {
 		return c.Call("invoke_endpoint", object{"name": protocols, "jq_filter": filter}).Text
 	}

@@ -96,7 +96,7 @@ func (d *Docs) rank(snapshots []registry.Snapshot, query string, limit int) stri
 		out += fmt.Sprintf("\n// %d more did not fit: narrow the query.", len(found.funcs)-shown)
 	}
 	if len(found.locked) > 0 {
-		out += "\n" + lockedNote(found.locked)
+		out = lockedNote(found.locked) + "\n" + out // first, lest a poor substitute below be taken for the answer
 	}
 	for _, recipe := range found.recipes {
 		if printed := "\n" + printRecipe(recipe); len(out)+len(printed) <= d.Output-notesBytes {

@@ -33,12 +33,15 @@ func (f *Face) dynamicTools() []ownTool {
 		}, f.endpointSchema),
 		newTool(mcp.Tool{
 			Name:        "invoke_endpoint",
-			Description: "Call one tool. jq_filter narrows its result. For several calls, use execute.",
+			Description: "Call one tool. jq_filter narrows its result; wrap it in [ ] to always get an array. For several calls, use execute.",
 			RawInputSchema: []byte(`{"type":"object","properties":{"name":{"type":"string"},"params":{"type":"object"},` +
-				`"jq_filter":{"type":"string"}},"required":["name"]}`),
+				`"jq_filter":{"type":"string"}},"required":["name"],"additionalProperties":false}`),
 		}, f.invokeEndpoint),
 	}
 }
+
+// maxMissing bounds the locked tools that one listing names.
+const maxMissing = 5
 
 func (f *Face) listEndpoints(ctx context.Context, args struct{ Filter string }) reply.Rendered {
 	type endpoint struct {
@@ -48,6 +51,7 @@ func (f *Face) listEndpoints(ctx context.Context, args struct{ Filter string }) 
 	listed := struct {
 		Endpoints []endpoint `json:"endpoints"`
 		Missing   []string   `json:"unavailable,omitempty"`
+		Hint      string     `json:"hint,omitempty"`
 	}{Endpoints: []endpoint{}}
 	for _, s := range f.snapshot(ctx, docsWait) {
 		if s.Err != nil {
@@ -59,6 +63,14 @@ func (f *Face) listEndpoints(ctx context.Context, args struct{ Filter string }) 
 				listed.Endpoints = append(listed.Endpoints, endpoint{tool.FullName(), text.Line(tool.Description, 140)})
 			}
 		}
+		for _, tool := range s.Listing.Locked {
+			if args.Filter != "" && len(listed.Missing) < maxMissing && holdsAll(tool.FullName()+" "+tool.Description, args.Filter) {
+				listed.Missing = append(listed.Missing, tool.FullName()+" "+tool.Locked)
+			}
+		}
+	}
+	if len(listed.Endpoints) == 0 {
+		listed.Hint = "search_docs also matches other wordings"
 	}
 	return f.bare(rawjson.Marshal(listed))
 }

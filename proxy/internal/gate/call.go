@@ -139,7 +139,16 @@ func (c *call) validate() (args json.RawMessage, hints []string, err error) {
 	if effect := c.tool.Effect; effect != mounts.View && effect != mounts.Local && bytes.Contains(args, []byte(redact.Mask)) {
 		return nil, nil, errors.New("they hold " + redact.Mask + ", and writing that would destroy the secret it stands for. Change only the part without it")
 	}
-	return c.tool.Validator().Check(args)
+	checked, hints, err := c.tool.Validator().Check(args)
+	if err == nil && !bytes.Equal(checked, args) {
+		// A null is often a failed look-up, and without its filter a call returns everything.
+		for name, value := range rawjson.Members(args) {
+			if rawjson.Kind(value) == jsontext.KindNull && rawjson.Get(checked, name) == nil {
+				hints = append(hints, text.Clip(name, 80)+" was null, so the call was made without it")
+			}
+		}
+	}
+	return checked, hints, err
 }
 
 // named gives positional arguments their names, or returns nil if the tool does not take them.
