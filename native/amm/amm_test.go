@@ -134,6 +134,7 @@ var answers = []struct {
 	{"AssessDepegRisk", `{"pool":{"reserves":[1,3],"A":50,"tokens":["a","b"]},"lp_init_amt":1,"depeg_token_name":"B","compare_v2":false}`, []string{"unit:a", "v2_il_comparison:<nil>"}},
 	{"CheckPoolHealth", `{"pool_id":"eth_dai_v2","recent_window":null}`, []string{"unit:DAI per ETH"}},
 	{"CheckPoolHealth", `{"pool":{"price":1,"liquidity":5,"decimals":[18,6],"fee":0.0005}}`, []string{"tick_current:-276325", "fee_pips:500", "has_activity:<nil>"}},
+	{"DetectRugSignals", `{"pool":{"reserves":[500,1500000]}}`, []string{"risk_level:unknown", "single_sided_concentration:<nil>", "inactive_with_liquidity:<nil>", "tvl_suspiciously_low:false"}},
 	{"DetectRugSignals", `{"pool":{"reserves":[1,1]}}`, []string{"risk_level:medium", "single_sided_concentration: not checked"}},
 	{"CalculateSlippage", `{"pool":{"reserves":[100,100],"fee":0},"token_in_name":"token1","amount_in":100}`, []string{"amount_out:50 ", "unit:token0"}},
 	{"CalculateSlippage", `{"pool_id":"eth_dai_v3","token_in_name":"eth","amount_in":1}`, []string{"amount_out:99.600698"}},

@@ -65,10 +65,10 @@ type rugArgs struct {
 type rugSignals struct {
 	Unit         string   `json:"unit"`
 	LowTVL       bool     `json:"tvl_suspiciously_low"`
-	Concentrated bool     `json:"single_sided_concentration"`
-	Inactive     bool     `json:"inactive_with_liquidity"`
+	Concentrated *bool    `json:"single_sided_concentration"`
+	Inactive     *bool    `json:"inactive_with_liquidity"`
 	Count        int      `json:"signals_detected"`
-	Level        string   `json:"risk_level" schema:"'enum':['low','medium','high','critical']"`
+	Level        string   `json:"risk_level" schema:"'enum':['unknown','low','medium','high','critical']"`
 	Details      []string `json:"details" doc:"also names what could not be checked"`
 	Health       health   `json:"pool_health"`
 }
@@ -80,20 +80,30 @@ func detectRug(p pool, in rugArgs) (rugSignals, error) {
 	}
 	h := healthOf(p)
 	r := rugSignals{Unit: p.unit(), Details: []string{}, Health: h}
-	signal := func(name string, known, raised bool, why string) bool {
+	// Only the example pools have a history. They answer as DeFiPy does, where a
+	// skipped check is false.
+	example, skipped := h.TopShare != nil, false
+	signal := func(name string, known, raised bool, why string) *bool {
 		switch {
 		case !known:
 			r.Details = append(r.Details, name+": not checked, the pool's history is unknown")
+			if !example {
+				skipped = true
+				return nil
+			}
 		case raised:
 			r.Details = append(r.Details, name+": "+why)
 			r.Count++
 		}
-		return known && raised
+		return new(known && raised)
 	}
 	share := or(h.TopShare, 0)
-	r.LowTVL = signal("tvl_suspiciously_low", true, h.TVL0 <= floor, fmt.Sprintf("%g %s is locked, and the floor is %g", h.TVL0, r.Unit, floor))
+	r.LowTVL = *signal("tvl_suspiciously_low", true, h.TVL0 <= floor, fmt.Sprintf("%g %s is locked, and the floor is %g", h.TVL0, r.Unit, floor))
 	r.Concentrated = signal("single_sided_concentration", h.TopShare != nil, share > threshold, fmt.Sprintf("one provider owns %.4g%%", 100*share))
 	r.Inactive = signal("inactive_with_liquidity", h.Swaps != nil, or(h.Swaps, 0) == 0, "the pool is funded and has never traded")
 	r.Level = [...]string{"low", "medium", "high", "critical"}[r.Count]
+	if skipped && r.Count == 0 {
+		r.Level = "unknown"
+	}
 	return r, notNegative("tvl_floor", floor)
 }

@@ -29,7 +29,7 @@ func (m *mount) callEndpoint(ctx context.Context, e *endpoint, args json.RawMess
 		// Some endpoints answer an unknown slug with an empty body.
 		return mounts.Result{Hints: m.suggest(ctx, e, given)}, nil
 	}
-	return mounts.Result{Data: data, Hints: unpriced(e, given, data)}, nil
+	return mounts.Result{Data: data, Hints: append(unpriced(e, given, data), spanless(e, given)...)}, nil
 }
 
 func (m *mount) get(ctx context.Context, e *endpoint, given values) (json.RawMessage, error) {
@@ -50,7 +50,7 @@ func (m *mount) explain(ctx context.Context, e *endpoint, given values, err erro
 	if !ok || status.Status != http.StatusBadRequest && status.Status != http.StatusNotFound {
 		return err
 	}
-	advice := m.suggest(ctx, e, given)
+	advice := append(m.suggest(ctx, e, given), spanless(e, given)...)
 	if advice == nil {
 		return err
 	}
@@ -78,6 +78,14 @@ func (m *mount) suggest(ctx context.Context, e *endpoint, given values) []string
 		advice = append(advice, noMatch(a.among, value, candidates))
 	}
 	return advice
+}
+
+// spanless warns of a chart asked for as a range, which the API does not fill.
+func spanless(e *endpoint, given values) []string {
+	if e.name != "price.getPriceChart" || given["start"] == "" || given["end"] == "" || given["span"] != "" {
+		return nil
+	}
+	return []string{"start and end do not make a range: give start, period and span (the number of points), without end."}
 }
 
 // unpriced names the coins that the reply leaves out.

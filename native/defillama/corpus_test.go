@@ -65,7 +65,7 @@ func sampleArgs(e *endpoint, path string, onlyRequired bool) (args, filled strin
 			continue
 		}
 		value, ok := map[kind]string{
-			boolKind: "false", intKind: "7", idKind: "9", timeKind: "1700000000", coinTimeKind: `{"a:b":[1]}`,
+			boolKind: "false", intKind: "7", idKind: "9", timeKind: "1700000000", coinTimeKind: `{"a:b":[1700000000]}`,
 		}[a.kind]
 		if a.enum != nil {
 			value = `"` + a.enum[0] + `"`

@@ -102,6 +102,9 @@ func TestArgumentsInURLs(t *testing.T) {
 		{block, `{"chain":"a","timestamp":1704067200999}`, "/block/a/1704067200"},
 		{block, `{"chain":"a","timestamp":"2024-01-01"}`, "/block/a/1704067200"},
 		{block, `{"chain":"a","timestamp":"2024-01-01T01:00:00.000+01:00"}`, "/block/a/1704067200"},
+		{block, `{"chain":"a","timestamp":"2024"}`, "/block/a/1704067200"},
+		{block, `{"chain":"a","timestamp":"2024-01"}`, "/block/a/1704067200"},
+		{block, `{"chain":"a","timestamp":"20240101"}`, "/block/a/1704067200"},
 		{batch, `{"coins":{"a:b":["2024-01-01"]}}`, "/batchHistorical?coins=" + url.QueryEscape(`{"a:b":[1704067200]}`)},
 	} {
 		mustInvoke(t, m, c[0], c[1])
@@ -116,6 +119,9 @@ func TestArgumentsInURLs(t *testing.T) {
 		{"price.getCurrentPrices", `{"coins":[]}`, "coins:"},
 		{block, `{"chain":"a","timestamp":"yesterday"}`, "timestamp:"},
 		{block, `{"chain":"a","timestamp":1e18}`, "timestamp:"},
+		{block, `{"chain":"a","timestamp":3600}`, "timestamp:"},
+		{block, `{"chain":"a","timestamp":19000101}`, "timestamp:"},
+		{block, `{"chain":"a","timestamp":"20241301"}`, "timestamp:"},
 		{batch, `{"coins":"a:b"}`, "coins:"},
 	} {
 		_, err := invoke(t, m, c[0], c[1])
@@ -158,6 +164,14 @@ func TestUnpricedCoinsAreNamed(t *testing.T) {
 		t.Errorf("body changed: %s", result.Data)
 	}
 	testenv.Expect(t, fmt.Sprint(result.Hints), "1 coin: ETH.", "!0xABC")
+}
+
+func TestAChartRangeWithoutSpanGetsAHint(t *testing.T) {
+	m := openMount(t, Config{BaseURL: record(t, replyWith(`{"coins":{"a:b":{}}}`)).URL})
+	for args, want := range map[string]string{`"end":"2025"`: "span", `"end":"2025","span":3`: "!span", `"period":"1d"`: "!span"} {
+		result := mustInvoke(t, m, "price.getPriceChart", `{"coins":"a:b","start":"2024",`+args+`}`)
+		testenv.Expect(t, fmt.Sprint(result.Hints), want)
+	}
 }
 
 func TestKeysStayOutOfErrors(t *testing.T) {

@@ -133,7 +133,7 @@ func priceEndpoints() []endpoint {
 	return []endpoint{{
 		name: "price.getCurrentPrices", host: coinsHost, path: "/prices/current/{coins}", life: priceLife,
 		args:    []arg{coins, width},
-		doc:     "Current token prices in USD. A coin without a price is absent.",
+		doc:     `Current price in USD of tokens, such as ETH ("coingecko:ethereum") or BTC. A coin without a price is absent.`,
 		returns: pricesShape,
 	}, {
 		name: "price.getHistoricalPrices", host: coinsHost, path: "/prices/historical/{timestamp}/{coins}", life: listLife,

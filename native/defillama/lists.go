@@ -52,7 +52,7 @@ func protocolEntries(data json.RawMessage) ([]entry, error) {
 	delete(parents, "")
 	for _, r := range rows {
 		e := newEntry(r.Slug, r.Name, r.Symbol)
-		e.parent = parents[r.Parent]
+		e.parent, e.family = parents[r.Parent], stem(strings.TrimPrefix(r.Parent, "parent#"), false)
 		entries = append(entries, e)
 	}
 	for _, r := range rows {

@@ -12,6 +12,8 @@ const (
 	maxCandidates = 5
 	// minTypo is the shortest query that may be read as a slip of the keyboard.
 	minTypo = 5
+	// maxShortWord is the longest last word in which every letter counts.
+	maxShortWord = 5
 )
 
 // names is a list to search.
@@ -25,7 +27,8 @@ type names struct {
 type entry struct {
 	key    string // a slug or an id
 	name   string
-	parent string // a protocol's parent's slug
+	parent string // a protocol's parent's slug, if it is sure
+	family string // the stem of that parent's id
 	// exact holds the folded name and then the key; aliases holds folded
 	// symbols, chain ids and other names.
 	exact, aliases []string
@@ -92,9 +95,17 @@ func (n *names) find(query string) (match, []*entry) {
 	if found := n.where(func(e *entry) bool { return slices.Contains(e.aliases, folded) }); found != nil {
 		return n.decide(found, false)
 	}
-	found := n.where(func(e *entry) bool { return e.stem == stemmed })
+	found := n.where(func(e *entry) bool { return e.stem == stemmed || e.family != "" && e.family == stemmed })
+	if len(found) == 1 && found[0].family != "" && found[0].family == stemmed {
+		// The query names a parent, for which one child cannot stand.
+		parent := found[0].parent
+		if parent == "" {
+			return match{}, found
+		}
+		found = n.where(func(e *entry) bool { return e.key == parent })
+	}
 	if found == nil {
-		found = n.where(func(e *entry) bool { return e.misspeltAs(folded) })
+		found = n.where(func(e *entry) bool { return e.misspeltAs(folded) && e.keepsTickers(query) })
 	}
 	if found != nil && !n.partial {
 		return n.decide(found, true)
@@ -137,6 +148,31 @@ func (e *entry) misspeltAs(folded string) bool {
 	}
 	_, ok := near.Typo(folded, e.exact[:1])
 	return ok
+}
+
+// keepsTickers reports whether query has the name's ticker and short last word
+// letter for letter: Ethena USDtb is not Ethena USDe.
+func (e *entry) keepsTickers(query string) bool {
+	ours, theirs := foldWords(e.name), foldWords(query)
+	if len(ours) == 0 || len(theirs) == 0 {
+		return false
+	}
+	last, other := ours[len(ours)-1], theirs[len(theirs)-1]
+	short := len(ours) > 1 && len(last) <= maxShortWord || len(theirs) > 1 && len(other) <= maxShortWord
+	if short && last != other {
+		return false
+	}
+	return len(ours) == 1 || !slices.ContainsFunc(ours, func(word string) bool {
+		return slices.Contains(e.aliases, word) && !slices.Contains(theirs, word)
+	})
+}
+
+func foldWords(name string) []string {
+	words := strings.Fields(strings.ReplaceAll(name, "-", " "))
+	for i, word := range words {
+		words[i] = fold(word)
+	}
+	return words
 }
 
 func digitsOf(s string) string {

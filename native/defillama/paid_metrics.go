@@ -19,12 +19,12 @@ func derivativesEndpoints() []endpoint {
 	return []endpoint{{
 		name: "derivatives.getDerivativesOverview", host: apiHost, path: "/overview/derivatives", life: listLife,
 		args:    withCharts(),
-		doc:     "Trading volume in USD of every perpetual futures (perps) exchange.",
+		doc:     "Perps volume: trading volume in USD of every perpetual futures exchange.",
 		returns: overviewShape,
 	}, {
 		name: "derivatives.getDerivativesSummary", host: apiHost, path: "/summary/derivatives/{protocol}", life: listLife,
 		args:    withCharts(protocolArg()),
-		doc:     "One perpetual futures (perps) exchange's trading volume in USD, with its daily history on request.",
+		doc:     "Perps volume in USD of one perpetual futures exchange, with its daily history on request.",
 		returns: summaryShape,
 	}, {
 		name: "derivatives.getFundingRates", host: yieldsHost, path: "/perps", life: listLife,

@@ -14,13 +14,16 @@ func serveLists(w http.ResponseWriter, r *http.Request) {
 	body, ok := map[string]string{
 		"/v2/chains": `[{"name":"opBNB","chainId":204},{"name":"BSC","chainId":"56"},{"name":"Base"},{"name":"Ethereum","chainId":1},
 			{"name":"Optimism","tvl":0},{"name":"OP Mainnet","tvl":5},{"name":"Avalanche"},{"name":"New Land","chainId":777}]`,
-		"/protocols": `[{"name":"Lido","slug":"lido","symbol":"LDO","tvl":null},{"name":"Curve DEX","slug":"curve-dex","symbol":"-"},
+		"/protocols": `[{"name":"Lido","slug":"lido","symbol":"LDO","tvl":null},{"name":"Curve DEX","slug":"curve-dex","symbol":"-","parentProtocol":"parent#curve-finance"},
+			{"name":"Curve LlamaLend","slug":"curve-llamalend","parentProtocol":"parent#curve-finance"},
+			{"name":"Fresh Swap","slug":"fresh-swap","parentProtocol":"parent#stale","parentProtocolSlug":"fresh"},
 			{"name":"Aave V3","slug":"aave-v3","symbol":"AAVE","parentProtocol":"parent#aave"},
 			{"name":"Aave V2","slug":"aave-v2","symbol":"AAVE","parentProtocol":"parent#aave"},
 			{"name":"Sky Lending","slug":"sky-lending","symbol":null,"parentProtocol":"parent#maker"},
 			{"name":"One","slug":"one","symbol":"TWIN"},{"name":"Two","slug":"two","symbol":"TWIN"}]`,
 		"/stablecoins": `{"peggedAssets":[{"id":"1","name":"Tether","symbol":"USDT"},{"id":"2","name":"USD Coin","symbol":"USDC"},
 			{"id":"3","name":"USDX","symbol":"USDX"},{"id":"4","name":"Other Dollar","symbol":"USDX"},
+			{"id":"7","name":"Ethena USDe","symbol":"USDe"},{"id":"8","name":"USDa Savings","symbol":"USDa"},
 			{"id":"5","name":"crvUSD","symbol":"crvUSD"},{"id":"6","name":"USD+","symbol":"USD+"}]}`,
 	}[r.URL.Path]
 	if !ok {
@@ -43,12 +46,13 @@ func TestResolvers(t *testing.T) {
 			"Coinbase": "", "database": "", "Ethereum Classic": "", "": "", "-1": "", "57": "",
 		},
 		"resolveProtocol": {
-			"Aave V3": `"aave-v3"`, "AAVE": `"aave"`, "ldo": `"lido"`, "lidoo": `"lido"`, "curve": `"curve-dex"`,
-			"aave-v4": "", "twin": "", "-": "", "maker": "",
+			"Aave V3": `"aave-v3"`, "AAVE": `"aave"`, "ldo": `"lido"`, "lidoo": `"lido"`, "stale": `"fresh"`,
+			"aave-v4": "", "twin": "", "-": "", "maker": "", "curve": "",
 		},
 		"resolveStablecoin": {
 			"usdc": `"2"`, "tether": `"1"`, "2": `"2"`, "USD+": `"6"`,
 			"USDX": "", "USD": "", "USDD": "", "scrvUSD": "", "crvUSDT": "", "99999": "",
+			"Ethina USDe": `"7"`, "Ethena USDtb": "", "EthenaUSDtb": "", "Ethena sUSDe": "", "USDb Savings": "",
 		},
 	} {
 		for query, want := range cases {
@@ -68,6 +72,17 @@ func TestResolvers(t *testing.T) {
 	testenv.Expect(t, string(mustInvoke(t, m, "resolve", `{"kind":"stablecoin","query":"USDX"}`).Data), `"resolved":null`, "Other Dollar")
 }
 
+func TestUnsureNamesGetCandidates(t *testing.T) {
+	m := openMount(t, Config{BaseURL: record(t, serveLists).URL})
+	for _, c := range [][3]string{
+		{"resolveStablecoin", "Ethena USDtb", "(Ethena USDe)"},
+		{"resolveProtocol", "curve", `"curve-dex", "curve-llamalend"`},
+		{"resolveProtocol", "maker", `"sky-lending"`},
+	} {
+		testenv.Expect(t, fmt.Sprint(mustInvoke(t, m, c[0], fmt.Sprintf(`{"query":%q}`, c[1])).Hints), "No single", c[2])
+	}
+}
+
 func TestRefusedNamesGetNearMatches(t *testing.T) {
 	m := openMount(t, Config{BaseURL: record(t, serveLists).URL})
 	m.patience = time.Minute
@@ -75,7 +90,7 @@ func TestRefusedNamesGetNearMatches(t *testing.T) {
 		{"protocol.getProtocol", `{"protocol":"aave-v4"}`, `"aave-v3"`},
 		{"protocol.getProtocol", `{"protocol":"lido"}`, "!Nearest"},
 		{"dex.getDexsOverview", `{"chain":"op"}`, `Nearest: "OP Mainnet".`},
-		{"blockchain.getBlockAtTimestamp", `{"chain":"Avalanche","timestamp":1}`, `Nearest: "avax".`},
+		{"blockchain.getBlockAtTimestamp", `{"chain":"Avalanche","timestamp":1700000000}`, `Nearest: "avax".`},
 	} {
 		_, err := invoke(t, m, c[0], c[1])
 		testenv.Expect(t, fmt.Sprint(err), "400", c[2])

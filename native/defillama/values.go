@@ -68,18 +68,28 @@ func isDigits(s string) bool { return s != "" && strings.Trim(s, "0123456789") =
 // and as milliseconds 1973.
 const firstMillis = 1e11
 
+// firstSeconds, in 2001, is older than any chain. A smaller number is a
+// mistake, such as a block number or a duration.
+const firstSeconds = 1e9
+
 // unixSeconds reads seconds, milliseconds or ISO text. Text without a zone is UTC.
 func unixSeconds(value string) (string, error) {
 	value = strings.TrimSpace(value)
 	seconds, err := strconv.ParseFloat(value, 64)
+	if seconds >= firstMillis {
+		seconds /= 1000
+	}
 	switch {
 	case err != nil:
 		seconds = isoSeconds(value)
-	case seconds >= firstMillis:
-		seconds /= 1000
+	case seconds < firstSeconds:
+		// "2024" and "20240131" are ISO text too.
+		if seconds = isoSeconds(value); !strings.HasPrefix(value, "20") {
+			seconds = math.NaN()
+		}
 	}
 	if math.IsNaN(seconds) || seconds < 0 || seconds >= firstMillis {
-		return "", errors.New(`want a time since 1970: Unix seconds or milliseconds, ISO text such as "2024-01-31", or a Date`)
+		return "", errors.New(`want a time since 2001: Unix seconds or milliseconds, ISO text such as "2024-01-31", or a Date`)
 	}
 	return strconv.FormatInt(int64(seconds), 10), nil
 }
@@ -88,6 +98,11 @@ func isoSeconds(value string) float64 {
 	value = strings.Replace(value, " ", "T", 1)
 	for _, clock := range []string{"T15:04:05Z07:00", "T15:04:05Z0700", "T15:04Z07:00", "T15:04:05", "T15:04", ""} {
 		if t, err := time.Parse(time.DateOnly+clock, value); err == nil {
+			return float64(t.Unix())
+		}
+	}
+	for _, layout := range []string{"2006", "2006-01", "20060102"} {
+		if t, err := time.Parse(layout, value); err == nil {
 			return float64(t.Unix())
 		}
 	}
