@@ -47,6 +47,18 @@ type Host struct {
 	// Changed announces that Catalog would now give another answer. It is
 	// never nil and never blocks.
 	Changed func()
+	// Storage keeps what the mount wants to find again after a restart. It is
+	// never nil, and no program can reach it.
+	Storage Storage
+}
+
+// Storage is a mount's own corner of the store. Put a format version in the
+// value or the key.
+type Storage interface {
+	// Get returns nil for a key that holds nothing.
+	Get(ctx context.Context, key string) ([]byte, error)
+	// Put returns once the value is on disk. A nil value deletes the key.
+	Put(ctx context.Context, key string, value []byte) error
 }
 
 // A Diagnoser is a mount that can describe its connection to an operator.

@@ -21,4 +21,12 @@ type Spec struct {
 	// Cache overrides each tool's [Tool.CacheFor]. Nil keeps those; zero turns
 	// the cache off.
 	Cache *time.Duration
+	// Summary replaces the catalog's. Guide goes before the catalog's, and
+	// Recipes before its recipes.
+	Summary, Guide string
+	Recipes        []Recipe
+	// Identity says which upstream the mount stands for, and must hold no
+	// secret. While it stays the same, the last tool list and the observed
+	// return types are kept between runs. Empty keeps neither.
+	Identity string
 }
