@@ -101,6 +101,7 @@ linters:
           files: ["${base-path}/internal/**", "!$test"]
           allow:
             - github.com/mdcp/mdcp/internal
+            - github.com/mdcp/mdcp/mounts$
           deny:
             - pkg: github.com/mdcp/mdcp
-              desc: internal may import no other top-level folder
+              desc: internal may import only the contracts in mounts

@@ -20,8 +20,11 @@ type expander struct {
 	// lenient keeps a ${…} that is no reference, such as a shell's ${1%.*},
 	// as clients do.
 	lenient bool
+	// filled counts an empty variable as missing.
+	filled bool
 
 	used    []variable
+	unset   []string // the variables among the missing
 	missing []string // what to do about each reference that has no value
 }
 
@@ -103,7 +106,10 @@ func (x *expander) reference(body string, depth int) (string, error) {
 		x.used = append(x.used, variable{name, value})
 	case hasFallback:
 		return x.expand(fallback, depth+1)
-	case !set:
+	case !set || x.filled:
+		if !slices.Contains(x.unset, name) {
+			x.unset = append(x.unset, name)
+		}
 		x.lacks("set " + name + " in mdcp's environment")
 	}
 	return value, nil

@@ -156,6 +156,14 @@ func (f field) text() string {
 	return ""
 }
 
+// prose returns text in which ${…} is no reference.
+func (f field) prose() string {
+	if text, ok := f.value.(string); ok {
+		return strings.TrimSpace(text)
+	}
+	return f.text()
+}
+
 // word returns trimmed text, or "" if a variable in it has no value.
 func (f field) word() string {
 	earlier := f.r.missing

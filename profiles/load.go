@@ -2,7 +2,6 @@ package profiles
 
 import (
 	"cmp"
-	_ "embed"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -16,9 +15,6 @@ import (
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/mounts/mcpclient"
 )
-
-//go:embed presets.yaml
-var presetsYAML []byte
 
 // Load reads the configuration. It starts nothing.
 //
@@ -40,6 +36,8 @@ type loader struct {
 	version string
 	config  *Config
 	secrets secretSet
+	// classes are the effects that presets give to tools by their exact names.
+	classes map[string]mounts.Effect
 	connect func(mcpclient.Config) mounts.Mount
 }
 
@@ -47,6 +45,7 @@ type loader struct {
 // profiles, in the form of mdcp's own file.
 func load(options Options, presets table, connect func(mcpclient.Config) mounts.Mount) (*Config, error) {
 	l := &loader{env: newEnviron(options.Environ), version: options.Version, config: &Config{}, secrets: secretSet{}, connect: connect}
+	l.classes = presetClasses(presets)
 	file, err := l.readFile(options.Path)
 	if err != nil {
 		return nil, err
@@ -56,9 +55,13 @@ func load(options Options, presets table, connect func(mcpclient.Config) mounts.
 	if r.err != nil {
 		return nil, r.err
 	}
-	merged, err := merge(underFile(presets, own), own, environmentLayer(l.env), flagLayer(options))
+	edited, untouched := underFile(presets, own)
+	merged, err := merge(edited, own, environmentLayer(l.env), flagLayer(options))
 	if err != nil {
 		return nil, err
+	}
+	if section, ok := merged["mounts"].(table); ok {
+		maps.Copy(section, untouched)
 	}
 	root := field{r: r, value: merged}
 	if l.readSettings(root); r.err != nil {
@@ -68,14 +71,24 @@ func load(options Options, presets table, connect func(mcpclient.Config) mounts.
 	if err != nil {
 		return nil, err
 	}
-	l.config.Mounts = selectMounts(root, entries)
+	chosen := selectMounts(root, entries)
 	if r.err != nil {
 		return nil, r.err
 	}
 	for _, v := range r.used {
 		l.secrets.named(v.name, v.value)
 	}
+	for _, name := range ownSecrets() {
+		l.secrets.add(l.env[name])
+	}
 	l.config.Secrets = l.secrets.list()
+	for _, e := range chosen {
+		if e.own {
+			addPresetAdvice(&e.spec)
+		}
+		e.spec.Identity = l.identity(e)
+		l.config.Mounts = append(l.config.Mounts, e.spec)
+	}
 	return l.config, nil
 }
 
@@ -122,29 +135,6 @@ func merge(layers ...table) (table, error) {
 		}
 	}
 	return k.Raw(), nil
-}
-
-// underFile returns the presets, less the launch of each mount for which the
-// file gives a command or url of its own. It drops the file's null sections and
-// entries where they would blank a preset.
-func underFile(presets, file table) table {
-	builtIn, _ := presets["mounts"].(table)
-	entries, _ := file["mounts"].(table)
-	kept := table{}
-	for name, value := range builtIn {
-		preset, _ := value.(table)
-		preset = maps.Clone(preset)
-		if entry, ok := entries[name].(table); ok && (entry["command"] != nil || entry["url"] != nil) {
-			for _, key := range slices.Concat(commandKeys(), urlKeys(), nativeKeys(preset), []string{"handshake"}) {
-				delete(preset, key)
-			}
-		} else if _, bare := entries[name].(null); bare {
-			entries[name] = table{}
-		}
-		kept[name] = preset
-	}
-	maps.DeleteFunc(file, func(_ string, value any) bool { return absent(value) })
-	return table{"mounts": kept, "profiles": presets["profiles"]}
 }
 
 func environmentLayer(env environ) table {

@@ -14,24 +14,35 @@ import (
 
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/mounts/mcpclient"
+	"github.com/mdcp/mdcp/mounts/openapi"
 )
 
 func commandKeys() []string { return []string{"command", "args", "cwd", "env", "env_file", "pass_env"} }
 func urlKeys() []string     { return []string{"url", "headers", "transport"} }
+func apiKeys() []string     { return []string{"openapi", "base_url", "headers"} }
 
-func sharedKeys() []string { return []string{"tools", "effects", "timeout", "cache", "disabled"} }
+func sharedKeys() []string {
+	return []string{"tools", "effects", "timeout", "cache", "disabled", "summary", "guide"}
+}
+
+// mountKeys are the keys of an MCP server's entry.
 func mountKeys() []string {
-	return slices.Concat(commandKeys(), urlKeys(), sharedKeys(), []string{"handshake", "trailing_json"})
+	return slices.Concat(commandKeys(), urlKeys(), sharedKeys(), []string{"handshake", "trailing_json", "flatten", "adapter"})
 }
 
 func reserved(name string) bool { return name == "state" || name == "tools" || name == "results" }
 
 // An entry is one configured mount.
 type entry struct {
-	spec    mounts.Spec
-	launch  mcpclient.Config
-	inFile  bool
-	skipped bool // a profile may name it, but it does not load
+	spec     mounts.Spec
+	launch   mcpclient.Config
+	api      openapi.Config // in place of launch, if it has a document
+	flatten  bool
+	adapter  string
+	upstream bool // it is neither native nor down
+	own      bool // it is under mounts, not in a client's section
+	inFile   bool
+	skipped  bool // a profile may name it, but it does not load
 }
 
 // readMounts reads every mount, chosen or not, so that no mistake lies hidden
@@ -73,7 +84,7 @@ func (l *loader) readMounts(section field, inFile []string, servers []server) (m
 }
 
 func (l *loader) readOwnMount(name string, f field) *entry {
-	e := &entry{spec: mounts.Spec{Name: name}, skipped: f.get("disabled").boolean()}
+	e := &entry{spec: mounts.Spec{Name: name}, own: true, skipped: f.get("disabled").boolean()}
 	if f.get("native").set() {
 		l.readNative(e, f)
 	} else {
@@ -85,31 +96,6 @@ func (l *loader) readOwnMount(name string, f field) *entry {
 	e.spec.Timeout = f.get("timeout").duration()
 	l.finish(e, f)
 	return e
-}
-
-// readLaunch reads how an MCP server is reached.
-func (l *loader) readLaunch(e *entry, f field) {
-	f.only(mountKeys()...)
-	chosen, other := "command", urlKeys()
-	if !f.get("command").set() {
-		chosen, other = "url", commandKeys()
-	}
-	if !f.get(chosen).set() && !e.skipped {
-		f.failf("needs a command or a url")
-	}
-	if stray := f.first(other...); stray.set() && f.get(chosen).set() {
-		stray.failf("does not go with %s; remove one of them", chosen)
-	}
-	e.launch.Transport = f.get("transport").choice("http", "sse")
-	if chosen == "command" {
-		l.readCommand(e, f)
-	} else {
-		l.readURL(e, f.get("url"), f.get("headers"))
-	}
-	if launchesMDCP(e.launch) && l.readsSameFile(e.launch) {
-		l.warnf(f, "skipped, because it launches mdcp with this same file")
-		e.skipped = true
-	}
 }
 
 func (l *loader) readCommand(e *entry, f field) {
@@ -164,22 +150,39 @@ func (l *loader) readEnvFile(f field) map[string]string {
 }
 
 func (l *loader) readURL(e *entry, address, headers field) {
-	c, r := &e.launch, address.r
-	mark := len(r.used)
-	c.URL = address.word()
-	for _, v := range r.used[mark:] {
-		l.secrets.inURL(c.URL, v.value)
-	}
-	if address.set() && !isWebURL(c.URL) {
+	e.launch.URL = l.location(address)
+	if address.set() && !isWebURL(e.launch.URL) {
 		unusable(address, "should be an http or https URL, such as https://example.com/mcp")
 	}
-	mark = len(r.used)
-	c.Headers = headers.textMap()
+	e.launch.Headers = l.readHeaders(headers)
+}
+
+// location reads what may be a URL, and notes the secrets in it.
+func (l *loader) location(f field) string {
+	mark := len(f.r.used)
+	address := f.word()
+	if !strings.Contains(address, "://") {
+		return address
+	}
+	for _, v := range f.r.used[mark:] {
+		if isWebURL(v.value) && strings.HasSuffix(v.value, "/") { // ${ROOT}/path, however ROOT ends
+			address = strings.Replace(address, v.value+"/", v.value, 1)
+		}
+		l.secrets.inURL(address, v.value)
+	}
+	l.secrets.named("", address)
+	return address
+}
+
+func (l *loader) readHeaders(headers field) map[string]string {
+	r := headers.r
+	mark := len(r.used)
+	values := headers.textMap()
 	for _, v := range r.used[mark:] {
 		l.secrets.unlessInnocent(v.value)
 	}
 	seen := map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(c.Headers)) {
+	for _, name := range slices.Sorted(maps.Keys(values)) {
 		if name == "" || strings.ContainsFunc(name, func(c rune) bool { return c <= ' ' || c > '~' || strings.ContainsRune(`"(),/:;<=>?@[\]{}`, c) }) {
 			headers.failf("a name is not a valid header name; write each entry as a name and a value")
 		}
@@ -187,14 +190,16 @@ func (l *loader) readURL(e *entry, address, headers field) {
 			headers.get(name).failf("duplicate header; keep one")
 		}
 		seen[strings.ToLower(name)] = true
-		c.Headers[name] = strings.TrimSpace(c.Headers[name])
-		if strings.ContainsFunc(c.Headers[name], func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
+		values[name] = strings.TrimSpace(values[name])
+		if strings.ContainsFunc(values[name], func(c rune) bool { return c != '\t' && unicode.IsControl(c) }) {
 			unusable(headers.get(name), "should be one line of text")
 		}
-		if strings.ContainsRune(c.Headers[name], noBreakSpace) {
+		if strings.ContainsRune(values[name], noBreakSpace) {
 			unusable(headers.get(name), "holds a no-break space; type a plain one")
 		}
+		l.secrets.named(name, values[name])
 	}
+	return values
 }
 
 // unusable reports a launch value that cannot work. Where the environment or
@@ -204,7 +209,11 @@ func unusable(f field, problem string) {
 	if !f.r.lenient && !strings.Contains(text, "${") {
 		f.failf("%s", problem)
 	} else if len(f.r.missing) == 0 {
-		f.r.lacks(fmt.Sprintf("fix %s, which %s", f.key, problem))
+		culprit := f.key
+		if f.r.filled && len(f.r.used) > 0 && strings.HasPrefix(text, "${"+f.r.used[0].name+"}") {
+			culprit = f.r.used[0].name // a preset's key would mean nothing to its user
+		}
+		f.r.lacks(fmt.Sprintf("fix %s, which %s", culprit, problem))
 	}
 }
 
@@ -229,7 +238,10 @@ func (l *loader) finish(e *entry, f field) {
 	e.spec.Cache = readCache(f.get("cache"))
 	e.launch.Handshake = f.get("handshake").choice("legacy")
 	e.launch.TrailingJSON = f.get("trailing_json").boolean()
-	e.launch.Version = l.version
+	e.launch.Version, e.launch.Effects = l.version, l.classes
+	e.flatten = f.get("flatten").boolean()
+	e.adapter = f.get("adapter").choice(slices.Sorted(maps.Keys(adapters()))...)
+	e.spec.Summary, e.spec.Guide = f.get("summary").prose(), f.get("guide").prose()
 
 	l.secrets.inLaunch(e.launch, l.env)
 	for _, v := range f.r.used {
@@ -238,7 +250,7 @@ func (l *loader) finish(e *entry, f field) {
 	if len(f.r.missing) > 0 {
 		e.spec.Mount = mounts.Down(fmt.Sprintf("not set up: %s, then restart mdcp", strings.Join(f.r.missing, "; ")))
 	} else if e.spec.Mount == nil {
-		e.spec.Mount = l.connect(e.launch)
+		e.spec.Mount, e.upstream = l.build(e), true
 	}
 }
 

@@ -65,13 +65,11 @@ func (s secretSet) addEncoded(value string) {
 }
 
 func (s secretSet) inLaunch(c mcpclient.Config, env environ) {
-	for _, pairs := range []map[string]string{c.Env, c.Headers} {
-		for name, value := range pairs {
-			s.named(name, value)
-		}
+	for name, value := range c.Env {
+		s.named(name, value)
 	}
 	for name, value := range env {
-		if passes(c.PassEnv, name) {
+		if len(c.PassEnv) > 0 && passes(c.PassEnv, name) {
 			s.named(name, value)
 		}
 	}
@@ -85,7 +83,6 @@ func (s secretSet) inLaunch(c mcpclient.Config, env environ) {
 		}
 		s.named(flag, arg)
 	}
-	s.named("", c.URL)
 }
 
 func passes(passEnv []string, name string) bool {

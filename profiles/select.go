@@ -4,12 +4,10 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/mdcp/mdcp/mounts"
 )
 
 // selectMounts returns the mounts of the chosen profiles, sorted by name.
-func selectMounts(root field, entries map[string]*entry) []mounts.Spec {
+func selectMounts(root field, entries map[string]*entry) []*entry {
 	profiles := readProfiles(root.get("profiles"), entries)
 	choice := root.get("profile")
 	text := required(choice, field.word)
@@ -37,13 +35,13 @@ func selectMounts(root field, entries map[string]*entry) []mounts.Spec {
 		}
 	}
 	slices.Sort(chosen)
-	var specs []mounts.Spec
+	var selected []*entry
 	for _, name := range slices.Compact(chosen) {
 		if e := entries[name]; e != nil && !e.skipped {
-			specs = append(specs, e.spec)
+			selected = append(selected, e)
 		}
 	}
-	return specs
+	return selected
 }
 
 // readProfiles returns the members of everything that can be chosen. A profile

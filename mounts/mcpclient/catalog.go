@@ -50,6 +50,9 @@ func (s *session) list(ctx context.Context) (*mounts.Catalog, error) {
 		size += len(page.Result)
 		cursor = l.addPage(page.Result)
 	}
+	for i, tool := range l.tools {
+		l.tools[i].Effect = cmp.Or(s.effects[tool.Name], tool.Effect)
+	}
 	s.listing.Store(l)
 	info := s.server.ServerInfo
 	summary := wire.Clip(wire.OneLine(cmp.Or(info.Description, info.Title)), 100)

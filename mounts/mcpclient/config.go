@@ -6,6 +6,8 @@
 // that dies, or never started, is started again when it is next used.
 package mcpclient
 
+import "github.com/mdcp/mdcp/mounts"
+
 // Config says how to reach an upstream. Set either Command or URL.
 type Config struct {
 	// Command is the program to run. A bare name is looked up on PATH, then in
@@ -36,6 +38,9 @@ type Config struct {
 	// TrailingJSON says that a result's data is the JSON that ends its last
 	// text block, for servers that put prose in front of it.
 	TrailingJSON bool
+	// Effects gives tools a class by their exact names, over their annotations.
+	// It is only read, so mounts may share one.
+	Effects map[string]mounts.Effect
 	// Version is mdcp's version, as the upstream is told it.
 	Version string
 }

@@ -140,6 +140,7 @@ func isRPCError(err error) bool {
 // open connects and shakes hands.
 func (d *dialer) open(ctx context.Context, kind kind, greeting greeting) (*session, error) {
 	s := newSession(kind, d.endpoint)
+	s.effects = d.config.Effects
 	if err := d.connect(ctx, s); err != nil {
 		return nil, err
 	}

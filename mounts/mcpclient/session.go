@@ -45,6 +45,7 @@ type session struct {
 	client    *client.Client
 	server    *mcp.InitializeResult
 	began     time.Time
+	effects   map[string]mounts.Effect // see [Config.Effects]
 	listing   atomic.Pointer[listing]
 	listener  sync.WaitGroup
 

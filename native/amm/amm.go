@@ -12,8 +12,8 @@ import (
 	"reflect"
 	"sync"
 
+	"github.com/mdcp/mdcp/internal/recipe"
 	"github.com/mdcp/mdcp/mounts"
-	"github.com/mdcp/mdcp/native/internal/recipe"
 )
 
 //go:embed recipes/*.js

@@ -10,9 +10,9 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mdcp/mdcp/internal/recipe"
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/mounts/httpclient"
-	"github.com/mdcp/mdcp/native/internal/recipe"
 )
 
 // Config says where requests go. The zero value uses the free hosts.

@@ -1,4 +1,4 @@
-// Package recipe loads the worked examples that native modules embed.
+// Package recipe loads the worked examples that native modules and presets embed.
 package recipe
 
 import (

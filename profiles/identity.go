@@ -1,0 +1,63 @@
+package profiles
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"strings"
+)
+
+// identity hashes what decides which upstream an entry reaches. Secrets are
+// left out: a new key is the same upstream, and a hash lets guesses be checked.
+func (l *loader) identity(e *entry) string {
+	if !e.upstream {
+		return ""
+	}
+	c := e.launch
+	args := make([]string, len(c.Args))
+	for i, arg := range c.Args {
+		if i == 0 || !strings.HasPrefix(c.Args[i-1], "-") || strings.Contains(c.Args[i-1], "=") || !secretName(c.Args[i-1]) {
+			args[i] = l.public(arg)
+		}
+	}
+	env := map[string]string{}
+	for _, name := range c.PassEnv {
+		if value, set := l.env.lookup(name); set {
+			env[name] = value
+		}
+	}
+	maps.Copy(env, c.Env)
+	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q %q %q %q %q %q %t %t %q",
+		l.public(c.Command), args, c.Dir, l.publicPairs(env), l.public(c.URL), l.publicPairs(c.Headers),
+		l.public(e.api.Document), l.public(e.api.BaseURL), l.publicPairs(e.api.Headers), c.TrailingJSON, e.flatten, e.adapter))
+	return hex.EncodeToString(sum[:16])
+}
+
+func (l *loader) publicPairs(pairs map[string]string) map[string]string {
+	public := map[string]string{}
+	for name, value := range pairs {
+		if public[name] = ""; !secretName(name) {
+			public[name] = l.public(value)
+		}
+	}
+	return public
+}
+
+// public returns text without its secrets, even those too short to redact.
+func (l *loader) public(text string) string {
+	for _, secret := range l.config.Secrets {
+		text = strings.ReplaceAll(text, secret, "")
+	}
+	if userinfo, _ := splitURL(text); userinfo != "" {
+		user, _, _ := strings.Cut(userinfo, ":")
+		text = strings.Replace(text, userinfo+"@", user+"@", 1)
+	}
+	parts := strings.FieldsFunc(text, func(c rune) bool { return strings.ContainsRune("?&; ", c) })
+	for _, part := range parts {
+		if name, _, ok := strings.Cut(part, "="); ok && secretName(name) {
+			text = strings.Replace(text, part, name+"=", 1)
+		}
+	}
+	return text
+}
