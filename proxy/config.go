@@ -16,7 +16,7 @@ import (
 
 // Config describes a proxy. Every zero value stands for a default.
 type Config struct {
-	// Mounts is what programs can call. The state mount is always added.
+	// Mounts is what programs can call. The state and results mounts are added.
 	Mounts []mounts.Spec
 	// Tools is the set of MCP tools to offer: "code" (the default), "dynamic" or "direct".
 	Tools  string

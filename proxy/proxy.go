@@ -17,8 +17,10 @@ import (
 	"github.com/mdcp/mdcp/proxy/internal/engine"
 	"github.com/mdcp/mdcp/proxy/internal/face"
 	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/observed"
 	"github.com/mdcp/mdcp/proxy/internal/redact"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/proxy/internal/results"
 	"github.com/mdcp/mdcp/proxy/internal/state"
 	"github.com/mdcp/mdcp/proxy/internal/store"
 	"github.com/mdcp/mdcp/sandbox"
@@ -49,7 +51,19 @@ func New(config Config) (*Proxy, error) {
 	p := &Proxy{store: store.New(config.StateDir)}
 	saved := state.New(p.store)
 	specs := append(slices.Clone(config.Mounts), mounts.Spec{Name: stateMount, Mount: saved})
-	p.registry, err = registry.New(specs, registry.Options{Reserved: sandbox.Reserved, Logger: config.Logger})
+	var kept *results.Mount
+	if face.Mode(config.Tools) != face.Direct {
+		kept = results.New(p.store)
+		specs = append(specs, mounts.Spec{Name: "results", Mount: kept})
+	}
+	redactor := redact.New(config.Secrets)
+	p.registry, err = registry.New(specs, registry.Options{
+		Reserved: sandbox.Reserved,
+		Logger:   config.Logger,
+		Storage:  func(mount string) mounts.Storage { return p.store.Notes("", "mount/"+mount) },
+		Lists:    p.store.Notes("", "tools"),
+		Redact:   redactor.JSON,
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -60,11 +74,12 @@ func New(config Config) (*Proxy, error) {
 		Calls:       limits.Calls,
 		Concurrency: limits.Concurrency,
 		Ordered:     stateMount,
-		Redactor:    redact.New(config.Secrets),
+		Redactor:    redactor,
+		Observed:    observed.New(p.store.Notes("", "types")),
 		Logger:      config.Logger,
 	})
 	sandboxLimits := sandbox.Limits{Timeout: limits.Timeout, Memory: limits.Memory, LogBytes: limits.Output, ResultBytes: mounts.MaxResultBytes}
-	p.engine = &engine.Engine{Gate: g, Pool: sandbox.NewPool(sandboxLimits), State: saved, Timeout: limits.Timeout, Output: limits.Output}
+	p.engine = &engine.Engine{Gate: g, Pool: sandbox.NewPool(sandboxLimits), State: saved, Results: kept, Timeout: limits.Timeout, Output: limits.Output}
 	p.docs = &docs.Docs{Gate: g, Limits: sandboxLimits, Output: limits.Output}
 	p.face = &face.Face{Mode: face.Mode(config.Tools), Version: config.Version, Engine: p.engine, Docs: p.docs}
 	return p, nil
@@ -114,9 +129,9 @@ func (p *Proxy) Execute(ctx context.Context, request Request) Reply {
 }
 
 // Search returns what search_docs would, after waiting for the mounts until ctx
-// ends. A limit of 0 means the default.
+// ends, or briefly for those that an earlier run listed. A limit of 0 means the default.
 func (p *Proxy) Search(ctx context.Context, query string, limit int) string {
-	return p.docs.Search(p.registry.Snapshot(ctx), query, limit)
+	return p.docs.Search(p.registry.Known(ctx, 2*time.Second), query, limit)
 }
 
 // Types returns a TypeScript declaration file for one mount, or for all if

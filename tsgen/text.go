@@ -23,6 +23,9 @@ const (
 // summary returns the comment for a function.
 func summary(fn Func, maxDoc int) string {
 	doc := cut(fold(fn.Doc), maxDoc)
+	if fn.Observed {
+		doc = strings.TrimSpace(doc + " (Return type observed in earlier results, not declared.)")
+	}
 	if note := fold(fn.Note); note != "" {
 		doc = strings.TrimSpace("[" + note + "] " + doc)
 	}

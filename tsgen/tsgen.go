@@ -27,6 +27,8 @@ type Func struct {
 	// An Input that is not an object prints as one positional parameter. One
 	// with "x-positional": ["a", "b"] prints those properties as parameters.
 	Input, Output json.RawMessage
+	// Observed marks Output as inferred from results, and not declared.
+	Observed bool
 }
 
 // form is one of the three ways to print.
@@ -50,7 +52,7 @@ func Documented(funcs []Func, maxDoc int) string { return compact(funcs, documen
 func compact(funcs []Func, f form, maxDoc int) string {
 	signatures, named := convert(funcs, f, maxDoc)
 	p := printer{form: f}
-	for _, s := range signatures {
+	for i, s := range signatures {
 		if s.doc != "" {
 			p.write("/** ", s.doc, " */\n")
 		}
@@ -59,6 +61,9 @@ func compact(funcs []Func, f form, maxDoc int) string {
 		if s.result != nil {
 			p.write(": ")
 			p.use(s.result, inUnion)
+			if f == brief && funcs[i].Observed {
+				p.write(" // observed")
+			}
 		}
 		p.write("\n")
 	}

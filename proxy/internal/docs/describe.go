@@ -7,7 +7,9 @@ import (
 	"strings"
 
 	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/tsgen"
 )
 
 const (
@@ -32,7 +34,7 @@ func (d *Docs) Describe(snapshots []registry.Snapshot) string {
 	for i, s := range snapshots {
 		switch {
 		case s.Starting():
-			entries[i] = s.Mount.Name
+			entries[i] = strings.TrimSuffix(s.Mount.Name+": "+text.Line(s.Mount.Spec.Summary, 80), ": ")
 		case s.Err != nil:
 			entries[i] = s.Mount.Name + " (unavailable)"
 		default:
@@ -57,6 +59,16 @@ func (d *Docs) Describe(snapshots []registry.Snapshot) string {
 		}
 	}
 	return convention + strings.Join(entries, "\n")
+}
+
+// signatures leaves out observed types: a description that kept changing would
+// cost clients their prompt cache.
+func signatures(listing *registry.Listing) string {
+	funcs := make([]tsgen.Func, len(listing.Tools))
+	for i, tool := range listing.Tools {
+		funcs[i] = tool.Func()
+	}
+	return tsgen.Lines(funcs)
 }
 
 // bareNames names as many mounts as fit in room bytes.

@@ -81,7 +81,7 @@ func (d *Docs) corpusOf(snapshots []registry.Snapshot) *corpus {
 
 // recipes returns a mount's recipes, less those that need a mount that is not loaded.
 func (d *Docs) recipes(listing *registry.Listing) []mounts.Recipe {
-	return slices.DeleteFunc(slices.Clone(listing.Catalog.Recipes), func(recipe mounts.Recipe) bool {
+	return slices.DeleteFunc(slices.Clone(listing.Recipes), func(recipe mounts.Recipe) bool {
 		return slices.ContainsFunc(recipe.Needs, func(name string) bool { return d.Gate.Registry.Mount(name) == nil })
 	})
 }
@@ -95,7 +95,7 @@ func (d *Docs) Types(snapshots []registry.Snapshot) string {
 	var funcs []tsgen.Func
 	for _, s := range snapshots {
 		if s.Err == nil {
-			funcs = append(funcs, registry.Funcs(s.Listing.Tools)...)
+			funcs = append(funcs, d.funcs(s.Listing.Tools...)...)
 		}
 	}
 	return d.Gate.Redactor.String(tsgen.Declarations(funcs) + "\n" + sandbox.Declarations())
@@ -115,13 +115,20 @@ func status(s registry.Snapshot) string {
 		return s.Mount.Name + ": unavailable: " + text.Line(s.Err.Error(), 300)
 	}
 	line := fmt.Sprintf("%s (%s)", s.Mount.Name, text.Count(len(s.Listing.Tools), "tool"))
-	if summary := s.Listing.Catalog.Summary; summary != "" {
+	if summary := s.Listing.Summary; summary != "" {
 		line += ": " + text.Line(summary, 80)
 	}
 	return line
 }
 
-// signatures lists a mount's tools, one on each line.
-func signatures(listing *registry.Listing) string {
-	return strings.TrimSpace(tsgen.Lines(registry.Funcs(listing.Tools)))
+// funcs describes tools, with an observed return type where none is declared.
+func (d *Docs) funcs(tools ...*registry.Tool) []tsgen.Func {
+	funcs := make([]tsgen.Func, len(tools))
+	for i, tool := range tools {
+		funcs[i] = tool.Func()
+		if output := d.Gate.Observed.Output(tool); output != nil {
+			funcs[i].Output, funcs[i].Observed = output, true
+		}
+	}
+	return funcs
 }

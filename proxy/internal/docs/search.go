@@ -41,7 +41,7 @@ func (d *Docs) Search(snapshots []registry.Snapshot, query string, limit int) st
 				if found.Locked != "" {
 					return lockedNote([]*registry.Tool{found})
 				}
-				return d.finish(tsgen.Documented([]tsgen.Func{found.Func()}, 0))
+				return d.finish(tsgen.Documented(d.funcs(found), 0))
 			}
 		}
 	}
@@ -53,7 +53,7 @@ func (d *Docs) Search(snapshots []registry.Snapshot, query string, limit int) st
 
 // findings are the hits of one search, by kind.
 type findings struct {
-	funcs   []tsgen.Func
+	tools   []*registry.Tool
 	locked  []*registry.Tool
 	recipes []mounts.Recipe
 }
@@ -65,8 +65,8 @@ func (c *corpus) find(query string, limit int) findings {
 	for rank, hit := range c.index.Search(query, limit+maxHits) {
 		switch it := c.items[hit.Doc]; {
 		case it.tool != nil && it.tool.Locked == "":
-			if len(found.funcs) < limit {
-				found.funcs = append(found.funcs, it.tool.Func())
+			if len(found.tools) < limit {
+				found.tools = append(found.tools, it.tool)
 			}
 		case rank >= asideRanks:
 		case it.tool != nil:
@@ -88,12 +88,12 @@ func lockedNote(tools []*registry.Tool) string {
 
 func (d *Docs) rank(snapshots []registry.Snapshot, query string, limit int) string {
 	found := d.corpusOf(snapshots).find(query, limit)
-	if len(found.funcs)+len(found.locked)+len(found.recipes) == 0 {
+	if len(found.tools)+len(found.locked)+len(found.recipes) == 0 {
 		return fmt.Sprintf("No tool matches %q. Try other words, or a mount's name to list its tools.\n%s", text.Clip(query, 100), overview(snapshots))
 	}
-	out, shown := d.fit(found.funcs, func(some []tsgen.Func) string { return tsgen.Documented(some, maxHitDoc) })
-	if shown < len(found.funcs) {
-		out += fmt.Sprintf("\n// %d more did not fit: narrow the query.", len(found.funcs)-shown)
+	out, shown := d.fit(d.funcs(found.tools...), func(some []tsgen.Func) string { return tsgen.Documented(some, maxHitDoc) })
+	if shown < len(found.tools) {
+		out += fmt.Sprintf("\n// %d more did not fit: narrow the query.", len(found.tools)-shown)
 	}
 	if len(found.locked) > 0 {
 		out = lockedNote(found.locked) + "\n" + out // first, lest a poor substitute below be taken for the answer
@@ -103,13 +103,19 @@ func (d *Docs) rank(snapshots []registry.Snapshot, query string, limit int) stri
 			out += printed
 		}
 	}
-	var starting, down []string
+	var starting, remembered, down []string
 	for _, s := range snapshots {
-		if s.Starting() {
+		switch {
+		case s.Starting():
 			starting = append(starting, s.Mount.Name)
-		} else if s.Err != nil {
+		case s.Err != nil:
 			down = append(down, s.Mount.Name)
+		case s.Remembered:
+			remembered = append(remembered, s.Mount.Name)
 		}
+	}
+	if len(remembered) > 0 {
+		out += "\n// Still starting, so searched as last seen: " + strings.Join(remembered, ", ")
 	}
 	if len(starting) > 0 {
 		out += "\n// Still starting, so not searched: " + strings.Join(starting, ", ")
@@ -126,7 +132,7 @@ func (d *Docs) list(s registry.Snapshot) string {
 		return status(s)
 	}
 	header := fmt.Sprintf("// %s. Search for a tool's full name to get its docs.\n", status(s))
-	funcs := registry.Funcs(s.Listing.Tools)
+	funcs := d.funcs(s.Listing.Tools...)
 	if whole := tsgen.Lines(funcs); len(whole) <= d.Output/4 {
 		return header + whole
 	}

@@ -79,7 +79,7 @@ func (d *Docs) mountGuide(s registry.Snapshot) string {
 			parts = append(parts, fmt.Sprintf("%s tools: %s", effect, text.Clip(strings.Join(names, ", "), 600)))
 		}
 	}
-	parts = append(parts, strings.TrimSpace(s.Listing.Catalog.Guide))
+	parts = append(parts, s.Listing.Guide)
 	for _, recipe := range d.recipes(s.Listing) {
 		parts = append(parts, printRecipe(recipe))
 	}

@@ -14,15 +14,18 @@ import (
 	"github.com/mdcp/mdcp/proxy/internal/gate"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
+	"github.com/mdcp/mdcp/proxy/internal/results"
 	"github.com/mdcp/mdcp/proxy/internal/state"
 	"github.com/mdcp/mdcp/sandbox"
 )
 
-// An Engine joins the sandbox to the gate. Every field must be set.
+// An Engine joins the sandbox to the gate. Its fields must be set.
 type Engine struct {
 	Gate  *gate.Gate
 	Pool  *sandbox.Pool
 	State *state.Mount
+	// Results keeps what is cut from a reply. It is nil where no program could read it.
+	Results *results.Mount
 	// Timeout bounds an execution, and Output the bytes of its reply.
 	Timeout time.Duration
 	Output  int
@@ -100,6 +103,17 @@ func (e *Engine) finish(ctx context.Context, run *gate.Run, r reply.Reply) reply
 	for _, lines := range [][]string{r.Logs, r.Hints} {
 		for i, line := range lines {
 			lines[i] = redactor.String(line)
+		}
+	}
+
+	if e.Results != nil {
+		r.Keep = func(whole json.RawMessage) string {
+			id, err := e.Results.Keep(ctx, run.Scope.Owner, whole)
+			if err != nil {
+				e.Gate.Logger.Warn("a cut result was not kept", "error", err)
+				return ""
+			}
+			return id
 		}
 	}
 

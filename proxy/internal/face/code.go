@@ -81,7 +81,7 @@ func (f *Face) searchDocs(ctx context.Context, args searchArgs) reply.Rendered {
 func (f *Face) skills(ctx context.Context, args struct{ Topic string }) reply.Rendered {
 	ctx, cancel := context.WithTimeout(ctx, docsWait)
 	defer cancel()
-	guide, err := f.Docs.Skill(args.Topic, func(m *registry.Mount) registry.Snapshot { return m.Snapshot(ctx) })
+	guide, err := f.Docs.Skill(args.Topic, func(m *registry.Mount) registry.Snapshot { return m.Known(ctx, 0) })
 	if err != nil {
 		return reply.Failed(err.Error())
 	}

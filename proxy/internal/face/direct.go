@@ -129,9 +129,10 @@ func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
 // settle, such as a tool of a mount that is starting, it leaves to the gate.
 func (f *Face) findDirect(ctx context.Context, name string) (*registry.Mount, string, error) {
 	if mount, own, err := f.registry().Split(name, directSeparator); err == nil && f.Mode == Direct {
-		now, cancel := context.WithCancel(ctx)
-		cancel()
-		if listing, err := mount.Listing(now); err != nil || listing.Find(own) != nil {
+		// A name that ends in a hash is found only in a list, which may be a remembered one.
+		brief, cancel := context.WithTimeout(ctx, 0)
+		defer cancel()
+		if s := mount.Known(brief, 0); s.Err != nil || s.Listing.Find(own) != nil {
 			return mount, own, nil
 		}
 	}

@@ -92,14 +92,14 @@ func (f *Face) endpointSchema(ctx context.Context, args struct{ Name string }) r
 	if err != nil {
 		return reply.Failed(err.Error())
 	}
-	listing, err := mount.Listing(ctx)
-	if err != nil {
-		return reply.Failed(f.Engine.Gate.Redactor.String(mount.Name + ": " + err.Error()))
+	s := mount.Known(ctx, 0)
+	if s.Err != nil {
+		return reply.Failed(f.Engine.Gate.Redactor.String(mount.Name + ": " + s.Err.Error()))
 	}
-	tool := listing.Find(name)
+	tool := s.Listing.Find(name)
 	switch {
 	case tool == nil || tool.Withheld:
-		return reply.Failed(listing.Unknown(name).Error())
+		return reply.Failed(s.Listing.Unknown(name).Error())
 	case tool.Locked != "":
 		return reply.Failed(tool.FullName() + " " + tool.Locked)
 	}

@@ -77,11 +77,12 @@ func (f *Face) ownTools() []ownTool {
 	}
 }
 
-// snapshot returns the mounts' state after waiting at most so long for them.
+// snapshot returns the mounts' state after waiting at most so long for those
+// that no earlier run has listed.
 func (f *Face) snapshot(ctx context.Context, wait time.Duration) []registry.Snapshot {
 	ctx, cancel := context.WithTimeout(ctx, wait)
 	defer cancel()
-	return f.registry().Snapshot(ctx)
+	return f.registry().Known(ctx, 0)
 }
 
 // newServer builds the MCP server. Its tool list is computed for each request,

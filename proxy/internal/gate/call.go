@@ -56,7 +56,11 @@ func (c *call) do(ctx context.Context) Outcome {
 	if c.tool != nil {
 		name = c.tool.FullName()
 	}
-	return c.run.gate.outcome(name, result, err)
+	o := c.run.gate.outcome(name, result, err)
+	if err == nil && len(result.Media) == 0 {
+		c.run.gate.Observed.Observe(c.tool, o.Result.Data)
+	}
+	return o
 }
 
 // leaveTime ends a call a little before its execution, so that a hung upstream

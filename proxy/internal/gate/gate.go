@@ -13,6 +13,7 @@ import (
 
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/proxy/internal/cache"
+	"github.com/mdcp/mdcp/proxy/internal/observed"
 	"github.com/mdcp/mdcp/proxy/internal/redact"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 )
@@ -54,6 +55,7 @@ type Config struct {
 	// so that a read sees an earlier write that was not awaited.
 	Ordered  string
 	Redactor *redact.Redactor
+	Observed *observed.Types
 	Logger   *slog.Logger
 }
 
@@ -80,8 +82,11 @@ func New(config Config) *Gate {
 	return g
 }
 
-// Close releases the cache.
-func (g *Gate) Close() { g.cache.Close() }
+// Close releases the cache, and waits for the observed types to be stored.
+func (g *Gate) Close() {
+	g.cache.Close()
+	g.Observed.Close()
+}
 
 // A Record is the log line of one call. It never holds arguments or results.
 type Record struct {

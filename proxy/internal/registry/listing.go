@@ -1,6 +1,7 @@
 package registry
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -16,13 +17,16 @@ import (
 
 // A Listing is a catalog as programs see it. It never changes.
 type Listing struct {
-	Catalog *mounts.Catalog
+	// Summary, Guide and Recipes join the operator's to the catalog's.
+	Summary, Guide string
+	Recipes        []mounts.Recipe
 	// Tools holds the tools on offer, in the catalog's order.
 	Tools []*Tool
 	// Locked holds the tools that would be on offer with more set-up.
 	Locked []*Tool
 
 	mount  *Mount
+	source *mounts.Catalog
 	byName map[string]*Tool   // exact and printed names, withheld tools included
 	byFold map[string][]*Tool // the same without case and separators
 }
@@ -47,17 +51,13 @@ func (t *Tool) Func() tsgen.Func {
 	return tsgen.Func{Name: t.FullName(), Doc: t.Description, Note: string(t.Effect), Input: t.Input, Output: t.Output}
 }
 
-// Funcs describes tools to the TypeScript generator.
-func Funcs(tools []*Tool) []tsgen.Func {
-	funcs := make([]tsgen.Func, len(tools))
-	for i, tool := range tools {
-		funcs[i] = tool.Func()
-	}
-	return funcs
-}
-
 func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
-	l := &Listing{Catalog: catalog, mount: m, byName: map[string]*Tool{}, byFold: map[string][]*Tool{}}
+	l := &Listing{
+		Summary: cmp.Or(m.Spec.Summary, catalog.Summary),
+		Guide:   strings.TrimSpace(m.Spec.Guide + "\n" + catalog.Guide),
+		Recipes: slices.Concat(m.Spec.Recipes, catalog.Recipes),
+		mount:   m, source: catalog, byName: map[string]*Tool{}, byFold: map[string][]*Tool{},
+	}
 	var all []*Tool
 	var exact []string
 	for _, source := range catalog.Tools {

@@ -4,6 +4,7 @@ package registry
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -24,6 +25,9 @@ type Registry struct {
 	mounts  []*Mount
 	names   []string
 	changed chan struct{}
+	options Options
+	// saving counts the writes of tool lists that are under way.
+	saving sync.WaitGroup
 }
 
 // A Mount is one mount of a registry.
@@ -32,12 +36,13 @@ type Mount struct {
 	Name string
 	Spec mounts.Spec
 
-	logger *slog.Logger
-	host   mounts.Host
-	start  sync.Once
+	registry *Registry
+	recalled func() *Listing
+	start    sync.Once
 
 	mu      sync.Mutex
 	listing *Listing
+	closed  bool
 }
 
 // Options are what a registry needs from its surroundings.
@@ -46,6 +51,11 @@ type Options struct {
 	Reserved func(string) bool
 	// Logger gets the warnings of each new listing.
 	Logger *slog.Logger
+	// Storage returns the storage that a mount is lent, by its exact name.
+	Storage func(mount string) mounts.Storage
+	// Lists keeps the last good tool lists, after Redact has taken out any secret.
+	Lists  mounts.Storage
+	Redact func(json.RawMessage) json.RawMessage
 }
 
 // New names the mounts, and starts none.
@@ -60,9 +70,11 @@ func New(specs []mounts.Spec, options Options) (*Registry, error) {
 		}
 		exact[i] = spec.Name
 	}
-	r := &Registry{names: mountNames(exact, options.Reserved), changed: make(chan struct{}, 1)}
+	r := &Registry{names: mountNames(exact, options.Reserved), changed: make(chan struct{}, 1), options: options}
 	for i, spec := range specs {
-		r.mounts = append(r.mounts, &Mount{Name: r.names[i], Spec: spec, logger: options.Logger, host: mounts.Host{Changed: r.announce}})
+		m := &Mount{Name: r.names[i], Spec: spec, registry: r}
+		m.recalled = sync.OnceValue(m.recall)
+		r.mounts = append(r.mounts, m)
 	}
 	return r, nil
 }
@@ -79,11 +91,16 @@ func checkSpec(spec mounts.Spec) error {
 	return nil
 }
 
-func (r *Registry) announce() {
+// announce passes on a mount's change, and takes in its new list even if
+// nobody asks for it, so that the list is there for the next start.
+func (m *Mount) announce() {
 	select {
-	case r.changed <- struct{}{}:
+	case m.registry.changed <- struct{}{}:
 	default:
 	}
+	now, cancel := context.WithCancel(context.Background())
+	cancel()
+	go m.Snapshot(now)
 }
 
 // Changed signals, to one receiver, that some mount's tools have changed.
@@ -104,7 +121,11 @@ func (r *Registry) Start() {
 
 // Close closes all the mounts at once.
 func (r *Registry) Close() error {
+	defer r.saving.Wait()
 	return errors.Join(each(r.mounts, func(m *Mount) error {
+		m.mu.Lock()
+		m.closed = true
+		m.mu.Unlock()
 		if closer, ok := m.Spec.Mount.(io.Closer); ok {
 			return closer.Close()
 		}
@@ -165,6 +186,8 @@ type Snapshot struct {
 	Mount   *Mount
 	Listing *Listing
 	Err     error
+	// Remembered is set if the listing is from an earlier run, and the mount is still starting.
+	Remembered bool
 }
 
 // Starting reports whether the mount may yet come up by itself.
@@ -179,7 +202,7 @@ func (r *Registry) Snapshot(ctx context.Context) []Snapshot {
 // Snapshot returns the mount's state, waiting for it to start until ctx ends.
 func (m *Mount) Snapshot(ctx context.Context) Snapshot {
 	listing, err := m.Listing(ctx)
-	return Snapshot{m, listing, err}
+	return Snapshot{Mount: m, Listing: listing, Err: err}
 }
 
 func each[T any](all []*Mount, f func(*Mount) T) []T {
@@ -189,7 +212,7 @@ func each[T any](all []*Mount, f func(*Mount) T) []T {
 func (m *Mount) ensureStarted() {
 	m.start.Do(func() {
 		if starter, ok := m.Spec.Mount.(mounts.Starter); ok {
-			starter.Start(m.host)
+			starter.Start(mounts.Host{Changed: m.announce, Storage: m.registry.options.Storage(m.Spec.Name)})
 		}
 	})
 }
@@ -204,10 +227,13 @@ func (m *Mount) Listing(ctx context.Context) (*Listing, error) {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.listing == nil || m.listing.Catalog != catalog {
+	if m.listing == nil || m.listing.source != catalog {
 		m.listing = newListing(m, catalog)
 		for _, warning := range m.listing.Warnings() {
-			m.logger.Warn(warning, "mount", m.Name)
+			m.registry.options.Logger.Warn(warning, "mount", m.Name)
+		}
+		if m.Spec.Identity != "" && !m.closed {
+			m.registry.saving.Go(func() { m.remember(catalog) })
 		}
 	}
 	return m.listing, nil

@@ -37,6 +37,9 @@ type Reply struct {
 
 	// DroppedLogs counts the lines that never left the sandbox.
 	DroppedLogs int `json:"-"`
+	// Keep, if set, is given a result that must be cut. It returns the id under
+	// which results.get will find it, or "".
+	Keep func(whole json.RawMessage) string `json:"-"`
 }
 
 // A Failure is a failed call, or several that failed alike.
@@ -139,10 +142,15 @@ func (r Reply) cut(limit int, cuts []string) Reply {
 
 	advice := "Print less."
 	if len(r.Result) > room {
+		advice = "Return less: filter, pick fields, aggregate or slice."
+		if r.Keep != nil {
+			if id := r.Keep(r.Result); id != "" {
+				advice = fmt.Sprintf("In the next program, await results.get(%q) gives the whole with no new call: filter, pick or slice it.", id)
+			}
+		}
 		var s shrinker
 		r.Result = s.shrink(r.Result, room, "result", 0)
 		cuts = append(s.account(), cuts...)
-		advice = "Return less: filter, pick fields, aggregate or slice."
 	}
 	if omitted += r.DroppedLogs; omitted > 0 {
 		cuts = append(cuts, "logs: cut "+text.Count(omitted, "line"))
@@ -155,7 +163,7 @@ func (r Reply) cut(limit int, cuts []string) Reply {
 	}
 	if len(cuts) > 0 {
 		advice = fmt.Sprintf(" (limits.output is %d bytes). %s", limit, advice)
-		r.Truncated = clipQuoted(strings.Join(cuts, "; "), accountBytes-len(advice)) + advice
+		r.Truncated = clipQuoted(strings.Join(cuts, "; "), accountBytes-len(rawjson.Quote(advice))) + advice
 	}
 	return r
 }

@@ -18,6 +18,22 @@ var migrations = []string{
 		data  TEXT NOT NULL,
 		PRIMARY KEY (owner, name)
 	);`,
+
+	`CREATE TABLE notes (
+		owner TEXT NOT NULL,
+		space TEXT NOT NULL,
+		key   TEXT NOT NULL,
+		value BYTEA NOT NULL,
+		PRIMARY KEY (owner, space, key)
+	);
+	CREATE TABLE results (
+		owner   TEXT NOT NULL,
+		id      TEXT NOT NULL,
+		expires BIGINT NOT NULL,
+		size    BIGINT NOT NULL,
+		data    BYTEA NOT NULL,
+		PRIMARY KEY (owner, id)
+	);`,
 }
 
 // schemaVersion returns the version of a database, zero if it is empty. It

@@ -100,6 +100,11 @@ func prepare(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
+	if version > 0 && version < len(migrations) { // an upgrade would write to a damaged file
+		if err := checkSQLite(ctx, db); err != nil {
+			return err
+		}
+	}
 	if err := useWAL(ctx, db); err != nil {
 		return err
 	}

@@ -1,0 +1,97 @@
+package registry
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"time"
+
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// storeWait bounds a read or write of a remembered list. It is a convenience:
+// without it a search only has to wait for the mount.
+const storeWait = 2 * time.Second
+
+// listKey carries the version of the stored format.
+func (m *Mount) listKey() string { return "v1/" + m.Spec.Identity }
+
+// A storedList is the stored form of a catalog.
+type storedList struct {
+	Summary string       `json:"summary,omitempty"`
+	Guide   string       `json:"guide,omitempty"`
+	Tools   []storedTool `json:"tools"`
+}
+
+type storedTool struct {
+	Name        string          `json:"name"`
+	Description string          `json:"description,omitempty"`
+	Input       json.RawMessage `json:"input,omitempty"`
+	Output      json.RawMessage `json:"output,omitempty"`
+	Effect      mounts.Effect   `json:"effect,omitempty"`
+	Standalone  bool            `json:"standalone,omitempty"`
+}
+
+// remember stores a catalog for the next start, unless it is stored already.
+func (m *Mount) remember(catalog *mounts.Catalog) {
+	list := storedList{Summary: catalog.Summary, Guide: catalog.Guide}
+	for _, t := range catalog.Tools {
+		if t.Locked == "" {
+			list.Tools = append(list.Tools, storedTool{t.Name, t.Description, t.Input, t.Output, t.Effect, t.Standalone})
+		}
+	}
+	encoded, err := json.Marshal(list)
+	if err != nil {
+		return
+	}
+	options := m.registry.options
+	encoded = options.Redact(encoded)
+	ctx, cancel := context.WithTimeout(context.Background(), storeWait)
+	defer cancel()
+	if stored, _ := options.Lists.Get(ctx, m.listKey()); !bytes.Equal(stored, encoded) {
+		if err := options.Lists.Put(ctx, m.listKey(), encoded); err != nil {
+			options.Logger.Debug("the tool list was not kept", "mount", m.Name, "error", err)
+		}
+	}
+}
+
+// recall returns the listing that an earlier run stored, or nil.
+func (m *Mount) recall() *Listing {
+	if m.Spec.Identity == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), storeWait)
+	defer cancel()
+	var list storedList
+	if stored, err := m.registry.options.Lists.Get(ctx, m.listKey()); err != nil || json.Unmarshal(stored, &list) != nil {
+		return nil
+	}
+	catalog := &mounts.Catalog{Summary: list.Summary, Guide: list.Guide}
+	for _, t := range list.Tools {
+		catalog.Tools = append(catalog.Tools, mounts.Tool{
+			Name: t.Name, Description: t.Description, Input: t.Input, Output: t.Output, Effect: t.Effect, Standalone: t.Standalone,
+		})
+	}
+	return newListing(m, catalog)
+}
+
+// Known is [Registry.Snapshot] for documentation: a mount that is still starting
+// after the grace period is shown with its last good list, if it has one.
+// Calls never use that list.
+func (r *Registry) Known(ctx context.Context, grace time.Duration) []Snapshot {
+	return each(r.mounts, func(m *Mount) Snapshot { return m.Known(ctx, grace) })
+}
+
+// Known is [Registry.Known] for one mount.
+func (m *Mount) Known(ctx context.Context, grace time.Duration) Snapshot {
+	brief, cancel := context.WithTimeout(ctx, grace)
+	defer cancel()
+	s := m.Snapshot(brief)
+	if !s.Starting() {
+		return s
+	}
+	if listing := m.recalled(); listing != nil {
+		return Snapshot{Mount: m, Listing: listing, Remembered: true}
+	}
+	return m.Snapshot(ctx)
+}

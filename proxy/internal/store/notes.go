@@ -1,0 +1,53 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"io/fs"
+	"os"
+)
+
+// Notes is one space of keys and values, for what mounts and mdcp itself
+// remember. It implements mounts.Storage.
+type Notes struct {
+	store        *Store
+	owner, space string
+}
+
+// Notes returns a space. The owner is empty for what the whole server shares.
+func (s *Store) Notes(owner, space string) Notes { return Notes{s, owner, space} }
+
+// Get returns nil for a key that holds nothing. It does not create the store.
+func (n Notes) Get(ctx context.Context, key string) (value []byte, err error) {
+	if n.store.absent() {
+		return nil, nil
+	}
+	err = n.store.view(ctx, func(tx *sql.Tx) error {
+		err := tx.QueryRowContext(ctx, `SELECT value FROM notes WHERE owner = $1 AND space = $2 AND key = $3`, n.owner, n.space, key).Scan(&value)
+		if errors.Is(err, sql.ErrNoRows) {
+			return nil
+		}
+		return err
+	})
+	return value, err
+}
+
+// Put stores a value, or deletes the key if the value is empty.
+func (n Notes) Put(ctx context.Context, key string, value []byte) error {
+	return n.store.update(ctx, func(tx *sql.Tx) (err error) {
+		if len(value) == 0 {
+			_, err = tx.ExecContext(ctx, `DELETE FROM notes WHERE owner = $1 AND space = $2 AND key = $3`, n.owner, n.space, key)
+			return err
+		}
+		_, err = tx.ExecContext(ctx, `INSERT INTO notes (owner, space, key, value) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (owner, space, key) DO UPDATE SET value = excluded.value`, n.owner, n.space, key, value)
+		return err
+	})
+}
+
+// absent reports whether nothing has ever been stored.
+func (s *Store) absent() bool {
+	_, err := os.Stat(s.Path())
+	return s.dir == "" || errors.Is(err, fs.ErrNotExist)
+}
