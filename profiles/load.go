@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -60,9 +59,6 @@ func load(options Options, presets table, connect func(mcpclient.Config) mounts.
 	if err != nil {
 		return nil, err
 	}
-	if section, ok := merged["mounts"].(table); ok {
-		maps.Copy(section, untouched)
-	}
 	root := field{r: r, value: merged}
 	if l.readSettings(root); r.err != nil {
 		return nil, r.err
@@ -71,9 +67,9 @@ func load(options Options, presets table, connect func(mcpclient.Config) mounts.
 	if err != nil {
 		return nil, err
 	}
-	chosen := selectMounts(root, entries)
-	if r.err != nil {
-		return nil, r.err
+	chosen, err := l.choose(root, entries, untouched)
+	if err != nil {
+		return nil, err
 	}
 	for _, v := range r.used {
 		l.secrets.named(v.name, v.value)

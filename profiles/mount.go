@@ -45,8 +45,8 @@ type entry struct {
 	skipped  bool // a profile may name it, but it does not load
 }
 
-// readMounts reads every mount, chosen or not, so that no mistake lies hidden
-// and every secret is known.
+// readMounts reads the file's mounts, chosen or not, so that no mistake lies
+// hidden and every secret is known.
 func (l *loader) readMounts(section field, inFile []string, servers []server) (map[string]*entry, error) {
 	entries := map[string]*entry{}
 	for _, name := range section.keys() {

@@ -53,7 +53,7 @@ func presetClasses(presets table) map[string]mounts.Effect {
 func isPattern(name string) bool { return strings.ContainsAny(name, `*?[\`) }
 
 // underFile returns the layer that goes under the file, and apart from it the
-// presets that the file does not name, since merging is slow. It drops the
+// presets that the file does not name, which need no merging. It drops the
 // file's null sections and entries where they would blank a preset.
 func underFile(presets, file table) (layer, untouched table) {
 	builtIn, _ := presets["mounts"].(table)

@@ -57,7 +57,7 @@ mounts:
   haiku:
     summary: DeFi yields, portfolio analysis, quotes and trades
     command: npx
-    args: [-y, haiku-mcp-server@1.0.0]
+    args: [-y, haiku-mcp-server@0.0.8]
     pass_env: [HAIKU_API_KEY, HAIKU_BASE_URL, WALLET_PRIVATE_KEY, "RPC_URL_*"]
     trailing_json: true
     effects:

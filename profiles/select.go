@@ -6,6 +6,28 @@ import (
 	"strings"
 )
 
+// choose returns the mounts that load. Of the presets that the file does not
+// name it reads only those, to keep the start quick.
+func (l *loader) choose(root field, entries map[string]*entry, presets table) ([]*entry, error) {
+	unread := map[*entry]string{}
+	for name := range presets {
+		if entries[name] == nil {
+			entries[name] = &entry{}
+			unread[entries[name]] = name
+		}
+	}
+	chosen := selectMounts(root, entries)
+	for i, e := range chosen {
+		if name, ok := unread[e]; ok {
+			f := field{l.newReader(), "mounts", presets}.get(name)
+			if chosen[i] = l.readOwnMount(name, f); f.r.err != nil {
+				return nil, f.r.err
+			}
+		}
+	}
+	return slices.DeleteFunc(chosen, func(e *entry) bool { return e.skipped }), root.r.err
+}
+
 // selectMounts returns the mounts of the chosen profiles, sorted by name.
 func selectMounts(root field, entries map[string]*entry) []*entry {
 	profiles := readProfiles(root.get("profiles"), entries)
@@ -37,7 +59,7 @@ func selectMounts(root field, entries map[string]*entry) []*entry {
 	slices.Sort(chosen)
 	var selected []*entry
 	for _, name := range slices.Compact(chosen) {
-		if e := entries[name]; e != nil && !e.skipped {
+		if e := entries[name]; e != nil {
 			selected = append(selected, e)
 		}
 	}
