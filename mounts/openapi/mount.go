@@ -1,26 +1,257 @@
-// Package openapi serves the operations of an OpenAPI document as tools.
+// Package openapi serves the operations of an OpenAPI 3.0 or 3.1 document as
+// tools. It reads the one document and never follows a reference out of it.
 package openapi
 
-import "github.com/mdcp/mdcp/mounts"
+import (
+	"bytes"
+	"context"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
 
-// Config says where the document and its API are.
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/mounts/httpclient"
+)
+
+const (
+	loadTimeout = 30 * time.Second
+	retryAfter  = time.Second // how long a failed load is remembered
+)
+
+// Config says where a document and its API are.
 type Config struct {
+	// Document is a file path or an http(s) URL, of JSON or YAML.
 	Document string
-	BaseURL  string
-	Headers  map[string]string
+	// BaseURL replaces all of the document's servers.
+	BaseURL string
+	// Headers go with every call, and no argument can replace them. They go
+	// with the request for Document only if it has the origin of BaseURL.
+	Headers map[string]string
 }
 
-// A Mount is one API.
-type Mount struct{ mounts.Mount }
+// A Mount is one API. It is a [mounts.Mount], a [mounts.Starter], a
+// [mounts.Diagnoser] and an io.Closer.
+type Mount struct {
+	config Config
+	header http.Header
+	client *httpclient.Client
+	host   mounts.Host
+	api    atomic.Pointer[api]
+	loads  sync.WaitGroup
 
-// New returns a mount.
-func New(Config) *Mount { return &Mount{mounts.Down("OpenAPI documents cannot be read by this build")} }
+	mu       sync.Mutex
+	cancel   context.CancelFunc
+	closed   bool
+	settled  chan struct{} // closed once the latest load has an API or has failed
+	failure  *mounts.Failure
+	failedAt time.Time
+}
 
-// Start begins to load the document.
-func (m *Mount) Start(mounts.Host) {}
+// New returns a mount that does no work until it is started or used.
+func New(config Config) *Mount {
+	header := http.Header{}
+	for name, value := range config.Headers {
+		header.Set(name, value)
+	}
+	return &Mount{config: config, header: header, client: httpclient.New(httpclient.Options{}), host: mounts.Host{Changed: func() {}}}
+}
 
-// Diagnose describes the document.
-func (m *Mount) Diagnose() []string { return nil }
+// Start loads the document in the background.
+func (m *Mount) Start(host mounts.Host) {
+	m.host = host
+	m.begin()
+}
 
-// Close stops the mount.
-func (m *Mount) Close() error { return nil }
+// Catalog returns a tool for each usable operation.
+func (m *Mount) Catalog(ctx context.Context) (*mounts.Catalog, error) {
+	a, err := m.await(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return &a.catalog, nil
+}
+
+// Call sends the request of one operation.
+func (m *Mount) Call(ctx context.Context, call mounts.Call) (mounts.Result, error) {
+	a, err := m.await(ctx)
+	if err != nil {
+		return mounts.Result{}, err
+	}
+	req, err := a.request(call)
+	if err != nil {
+		return mounts.Result{}, err
+	}
+	maps.Copy(req.Header, m.header)
+	req.Retry = call.Effect == mounts.View
+	resp, err := m.client.Do(ctx, req)
+	if err != nil {
+		return mounts.Result{}, err
+	}
+	return result(resp)
+}
+
+// Diagnose reports the document's version, what was skipped, and why the last
+// load failed if it did.
+func (m *Mount) Diagnose() []string {
+	var lines []string
+	if a := m.api.Load(); a != nil {
+		lines = append(lines, "OpenAPI "+a.version+", "+text.Count(len(a.operations), "operation"))
+		lines = append(lines, a.skipped[:min(len(a.skipped), 10)]...)
+		if more := len(a.skipped) - 10; more > 0 {
+			lines = append(lines, fmt.Sprintf("skipped %d more", more))
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.failure != nil {
+		lines = append(lines, m.failure.Message)
+	}
+	return lines
+}
+
+// Close ends a load in progress and drops idle connections.
+func (m *Mount) Close() error {
+	m.mu.Lock()
+	m.closed = true
+	if m.cancel != nil {
+		m.cancel()
+	}
+	m.mu.Unlock()
+	m.loads.Wait()
+	return m.client.Close()
+}
+
+func (m *Mount) await(ctx context.Context) (*api, error) {
+	if a := m.api.Load(); a != nil {
+		return a, nil
+	}
+	if settled := m.begin(); settled != nil {
+		select {
+		case <-settled:
+		case <-ctx.Done():
+		}
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	switch a := m.api.Load(); {
+	case a != nil:
+		return a, nil
+	case m.closed:
+		return nil, mounts.Failf(mounts.Unavailable, "the mount is closed")
+	case m.failure != nil:
+		return nil, m.failure
+	}
+	return nil, mounts.ErrStarting
+}
+
+// begin starts a load if there has been none, or the last failed a while ago.
+func (m *Mount) begin() <-chan struct{} {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	due := m.settled == nil || !m.failedAt.IsZero() && time.Since(m.failedAt) >= retryAfter
+	if m.closed || !due {
+		return m.settled
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), loadTimeout)
+	settled := make(chan struct{})
+	m.cancel, m.settled, m.failedAt = cancel, settled, time.Time{}
+	m.loads.Go(func() {
+		defer cancel()
+		settle := sync.OnceFunc(func() { close(settled) })
+		err := m.load(ctx, func(a *api) {
+			m.mu.Lock()
+			m.failure = nil
+			m.api.Store(a)
+			m.mu.Unlock()
+			settle()
+			m.host.Changed()
+		})
+		if err != nil {
+			m.fail(err)
+		}
+		settle()
+	})
+	return settled
+}
+
+func (m *Mount) fail(err error) {
+	m.mu.Lock()
+	first := m.failure == nil && m.api.Load() == nil
+	m.failure = mounts.Failf(mounts.Unavailable, "cannot load the OpenAPI document: %s. Check the mount's openapi and base_url settings; it is tried again on later use",
+		strings.TrimSuffix(text.Line(err.Error(), 400), "."))
+	m.failedAt = time.Now()
+	m.mu.Unlock()
+	if first {
+		m.host.Changed()
+	}
+}
+
+// load publishes the file, or the kept copy of a URL and then the fresh one if it differs.
+func (m *Mount) load(ctx context.Context, publish func(*api)) error {
+	use := func(data []byte) error {
+		a, err := newAPI(data, m.config, m.header)
+		if err == nil {
+			publish(a)
+		}
+		return err
+	}
+	if !strings.Contains(m.config.Document, "://") {
+		data, err := readFile(m.config.Document)
+		if err != nil {
+			return err
+		}
+		return use(data)
+	}
+	storage := m.host.Storage
+	key := fmt.Sprintf("openapi/v1/%x", sha256.Sum256([]byte(m.config.Document)))
+	var kept []byte
+	if storage != nil {
+		if data, err := storage.Get(ctx, key); err == nil && data != nil && use(data) == nil {
+			kept = data
+		}
+	}
+	fresh, err := m.fetch(ctx)
+	if err != nil || kept != nil && bytes.Equal(fresh, kept) {
+		return err
+	}
+	a, err := newAPI(fresh, m.config, m.header)
+	if err != nil {
+		return err
+	}
+	if storage != nil {
+		_ = storage.Put(ctx, key, fresh) // Without the copy, the next start only waits for the network.
+	}
+	publish(a)
+	return nil
+}
+
+func (m *Mount) fetch(ctx context.Context) ([]byte, error) {
+	req := httpclient.Request{URL: m.config.Document, Header: http.Header{"Accept": {"*/*"}}, Retry: true}
+	from, err1 := url.Parse(m.config.Document)
+	base, err2 := url.Parse(m.config.BaseURL)
+	if err1 == nil && err2 == nil && sameOrigin(from, base) {
+		maps.Copy(req.Header, m.header)
+	}
+	resp, err := m.client.Do(ctx, req)
+	return resp.Body, err
+}
+
+// readFile refuses pipes and devices, which could block for ever.
+func readFile(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, err
+	}
+	if !info.Mode().IsRegular() || info.Size() > maxDocument {
+		return nil, fmt.Errorf("%s is not a file of at most %d MiB", path, maxDocument>>20)
+	}
+	return os.ReadFile(path)
+}
