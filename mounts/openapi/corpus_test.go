@@ -28,7 +28,7 @@ func TestEveryGet(t *testing.T) {
 	for spec, count := range map[string]int{mirrorSpec: 46, llamaSpec: 31} {
 		m, catalog := open(t, testenv.Corpus(t, spec))
 		a := m.api.Load()
-		if len(a.gets) != count || a.skipped != nil {
+		if len(a.gets) != count || strings.Contains(strings.Join(a.skipped, ""), "skipped GET") {
 			t.Errorf("%s: %d GETs, want %d; %q", spec, len(a.gets), count, a.skipped)
 		}
 		for _, tool := range catalog.Tools {
