@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"net/url"
 	"strconv"
 	"strings"
@@ -74,10 +75,7 @@ func (d *document) lookup(ref string) json.RawMessage {
 }
 
 func children(value json.RawMessage) map[string]json.RawMessage {
-	index := map[string]json.RawMessage{}
-	for name, member := range rawjson.Members(value) {
-		index[name] = member
-	}
+	index := maps.Collect(rawjson.Members(value))
 	for element := range rawjson.Elements(value) {
 		index[strconv.Itoa(len(index))] = element
 	}
