@@ -70,7 +70,7 @@ func (m *mount) Start(host mounts.Host) {
 	m.work.Go(func() {
 		for {
 			if source, err := m.inner.Catalog(m.life); err == nil {
-				m.ensure(source)
+				_, _, _ = m.ensure(source) // Catalog reports the outcome
 			}
 			select {
 			case <-wake:
@@ -151,7 +151,7 @@ func (m *mount) begin(source *mounts.Catalog, pause time.Duration) {
 		}
 		// Inner's tools may have changed again meanwhile.
 		if now, err := m.inner.Catalog(m.life); err == nil && now != source {
-			m.ensure(now)
+			_, _, _ = m.ensure(now) // Catalog reports the outcome
 		}
 	})
 }

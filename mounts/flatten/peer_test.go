@@ -32,14 +32,14 @@ func TestTheRealDefiLlamaServer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	var names string
+	var names []string
 	for _, tool := range catalog.Tools {
-		names += " " + tool.Name
+		names = append(names, " "+tool.Name)
 		if strings.Contains(tool.Name, ".") && (tool.Input == nil || tool.Output == nil) {
 			t.Errorf("%s is not typed", tool.Name)
 		}
 	}
-	testenv.Expect(t, names+catalog.Guide, " price.getCurrentPrices", " defillama_resolve", "!invoke_endpoint", "!search_docs")
+	testenv.Expect(t, strings.Join(names, "")+catalog.Guide, " price.getCurrentPrices", " defillama_resolve", "!invoke_endpoint", "!search_docs")
 
 	call := func(tool, args string) string {
 		result, err := m.Call(t.Context(), mounts.Call{Tool: tool, Args: []byte(args), Effect: mounts.View})
