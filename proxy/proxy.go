@@ -131,7 +131,7 @@ func (p *Proxy) Execute(ctx context.Context, request Request) Reply {
 // Search returns what search_docs would, after waiting for the mounts until ctx
 // ends, or briefly for those that an earlier run listed. A limit of 0 means the default.
 func (p *Proxy) Search(ctx context.Context, query string, limit int) string {
-	return p.docs.Search(p.registry.Known(ctx, 2*time.Second), query, limit)
+	return p.docs.Search(p.registry.Known(ctx, time.Second/2), query, limit)
 }
 
 // Types returns a TypeScript declaration file for one mount, or for all if

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/mdcp/mdcp/internal/fakedefi"
 	"github.com/mdcp/mdcp/internal/fakellama"
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/testclient"
@@ -59,7 +60,9 @@ func TestEveryRecipeRuns(t *testing.T) {
 
 // Programs stand in js blocks, or in single quotes after "execute".
 func TestEveryProgramInTheDocsRuns(t *testing.T) {
-	c := serveDefault(t, fakellama.New(fakellama.Options{}))
+	mirror := httptest.NewServer(fakedefi.Mirror(fakedefi.Options{}))
+	t.Cleanup(mirror.Close)
+	c := serveDefault(t, fakellama.New(fakellama.Options{}), "MDCP_PROFILE=default,mirror", "HEDERA_MIRROR_URL="+mirror.URL)
 	pages, err := filepath.Glob("../../docs/*.md")
 	if err != nil {
 		t.Fatal(err)

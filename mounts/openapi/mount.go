@@ -111,7 +111,7 @@ func (m *Mount) Diagnose() []string {
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.failure != nil {
+	if m.failure != nil && m.api.Load() != nil { // otherwise Catalog tells it
 		lines = append(lines, m.failure.Message)
 	}
 	return lines
@@ -185,7 +185,7 @@ func (m *Mount) begin() <-chan struct{} {
 func (m *Mount) fail(err error) {
 	m.mu.Lock()
 	first := m.failure == nil && m.api.Load() == nil
-	m.failure = mounts.Failf(mounts.Unavailable, "cannot load the OpenAPI document: %s. Check the mount's openapi and base_url settings; it is tried again on later use",
+	m.failure = mounts.Failf(mounts.Unavailable, "cannot load the OpenAPI document: %s. Check the mount's openapi and base_url settings, or the variables in them; it is tried again on later use",
 		strings.TrimSuffix(text.Line(err.Error(), 400), "."))
 	m.failedAt = time.Now()
 	m.mu.Unlock()

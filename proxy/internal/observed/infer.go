@@ -105,11 +105,10 @@ func (s *shape) readMembers(dec *jsontext.Decoder, depth int) bool {
 			}
 		}
 	}
-	// A few odd keys among ordinary ones are left out, and the rest stay fields.
-	if (dataKeys > 0 && 2*dataKeys >= len(s.Fields)) || len(s.Fields) > maxFields || s.alike() {
+	if 2*dataKeys >= len(s.Fields) { // a few odd keys among ordinary ones are just left out
 		s.Values = keyed
-		s.fold()
 	}
+	s.settle(s.Values != nil || s.alike() || slices.ContainsFunc(s.Fields, func(f field) bool { return strings.Contains(f.Name, " ") }))
 	return whole
 }
 
@@ -136,7 +135,7 @@ func isData(key string) bool {
 	}
 	return key == "" || len(key) > 31 && (digits > 0 || !strings.Contains(key, "_")) || len(key) > 64 ||
 		digits > 4 || runs > 2 || (isDigit(key[0]) && digits*3 > 2*len(key)) ||
-		strings.HasPrefix(key, "0x") || strings.ContainsAny(key[1:], ":/@ ")
+		strings.HasPrefix(key, "0x") || strings.ContainsAny(key[1:], ":/@")
 }
 
 func isDigit(c byte) bool { return '0' <= c && c <= '9' }

@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 
@@ -46,8 +47,10 @@ func New(storage mounts.Storage) *Types {
 	return &Types{storage: storage, upstreams: map[string]*upstream{}}
 }
 
+// learnable reports whether a tool's declared type, if it has one, leaves a model guessing.
 func learnable(tool *registry.Tool) bool {
-	return tool.Output == nil && tool.Mount.Spec.Identity != ""
+	return tool.Mount.Spec.Identity != "" && !slices.ContainsFunc([]string{`"properties"`, `"items"`, `"$ref"`, `"string"`, `"number"`, `"integer"`, `"boolean"`},
+		func(word string) bool { return bytes.Contains(tool.Output, []byte(word)) })
 }
 
 // with runs f on an upstream's record, under the lock.

@@ -42,6 +42,9 @@ func TestInference(t *testing.T) {
 		"a map by e-mail":          {[]string{`{"ada@example.com":1}`}, numbers},
 		"a map by its size":        {[]string{members(500, `"k%d":1`)}, numbers},
 		"a map by its like values": {[]string{members(6, `"k%d":{"a":1,"b":2}`)}, "{[key: string]: {a: number, b: number}}"},
+		"one odd result":           {[]string{`{"id":1,"name":"a"}`, `{"0xabc":1}`}, "{id?: number, name?: string, [key: string]: number}"},
+		"a record with spaces":     {[]string{`{"Market Cap":1,"name":"a"}`}, `{"Market Cap": number, name: string}`},
+		"a map by name":            {[]string{`{"OP Mainnet":1,"Base":2}`}, numbers},
 		"more than is read":        {[]string{rows}, "{rows: {id: string, n: number}[]}"},
 		"a long text":              {[]string{`"` + strings.Repeat("x", maxBytes) + `"`}, "string"},
 	} {

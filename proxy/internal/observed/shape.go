@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	// maxFields is where an object is taken for a map, whatever its keys look like.
+	// maxFields is the most fields that an object keeps by name.
 	maxFields = 48
 	// maxNodes bounds a shape, and so what its type costs a model.
 	maxNodes = 160
@@ -22,7 +22,7 @@ type shape struct {
 	Kinds  []string `json:"kinds,omitempty"`
 	Items  *shape   `json:"items,omitempty"`
 	Fields []field  `json:"fields,omitempty"`
-	// Values is set for an object that is a map. It has no Fields then.
+	// Values is the shape under keys that are data, as in a map.
 	Values *shape `json:"values,omitempty"`
 }
 
@@ -58,9 +58,7 @@ func merge(a, b *shape) *shape {
 			m.Fields = append(m.Fields, field{f.Name, f.Optional || a.is("object"), f.Shape})
 		}
 	}
-	if m.Values != nil || len(m.Fields) > maxFields {
-		m.fold()
-	}
+	m.settle(m.Values != nil)
 	return m
 }
 
@@ -68,12 +66,21 @@ func (s *shape) field(name string) int {
 	return slices.IndexFunc(s.Fields, func(f field) bool { return f.Name == name })
 }
 
-// fold turns an object that is still being made into a map.
-func (s *shape) fold() {
-	for _, f := range s.Fields {
-		s.Values = merge(s.Values, f.Shape)
+// settle finishes an object that is being made. If it looks like a map, or has
+// very many keys, and all its values are of one kind, it becomes a map.
+// Otherwise it is a record, and keeps as many fields as it may.
+func (s *shape) settle(looksLikeMap bool) {
+	if !looksLikeMap && len(s.Fields) <= maxFields {
+		return
 	}
-	s.Fields = nil
+	all := s.Values
+	for _, f := range s.Fields {
+		all = merge(all, f.Shape)
+	}
+	if all == nil || len(all.Kinds) == 1 || (len(all.Kinds) == 2 && all.is("null")) {
+		s.Values, s.Fields = all, nil
+	}
+	s.Fields = s.Fields[:min(len(s.Fields), maxFields)]
 }
 
 func (s *shape) nodes() int {

@@ -140,7 +140,7 @@ func (r Reply) cut(limit int, cuts []string) Reply {
 	r.Logs, omitted = fitLogs(r.Logs, max(room/4, room-len(r.Result)))
 	room -= len(rawjson.Marshal(r.Logs))
 
-	advice := "Print less."
+	advice := "Print less, or return the value: a cut result is kept, and logs are not."
 	if len(r.Result) > room {
 		advice = "Return less: filter, pick fields, aggregate or slice."
 		if r.Keep != nil {
