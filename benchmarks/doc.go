@@ -1,0 +1,7 @@
+// Package benchmarks measures the real mdcp binary over stdio, against
+// stand-ins on loopback. It has no code but its benchmarks.
+//
+//	go test -bench . ./benchmarks                    # needs Go alone
+//	go test -tags integration -bench . ./benchmarks  # also the peer, on Node
+//	make bench-docs                                  # rewrites docs/benchmarks.md
+package benchmarks
