@@ -1,4 +1,4 @@
-.PHONY: build test lint tools test-integration bench
+.PHONY: build test lint tools test-integration bench bench-docs
 
 # The corpus tests run when MDCP_CORPUS names the corpus folder.
 comma := ,
@@ -23,3 +23,8 @@ test-integration:
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchmem ./...
+
+# Rewrites the tables and the chart of docs/benchmarks.md. Use a quiet machine.
+bench-docs:
+	@.ci/tools npm
+	MDCP_BENCH_WRITE=1 go test -tags integration -run '^$$' -bench . -benchtime 15x -timeout 30m ./benchmarks
