@@ -17,6 +17,8 @@ type scenario struct {
 	// searches and program are what a model would write in code mode.
 	searches []string
 	program  string
+	// shapes are fields that the program reads from tools with no return type.
+	shapes []string
 	// direct stands for a model that calls each tool and reads its result.
 	direct func(*conversation) any
 	// rows is the length of the answer, which is an array.
@@ -110,7 +112,7 @@ func byTVL() ranking {
 func sweepScenario(n int, by ranking, atLeast float64) scenario {
 	return scenario{
 		name: fmt.Sprintf("%s, N = %d", by.name, n), mounts: []string{"graph"}, subgraphs: n, rows: 5, atLeast: atLeast,
-		searches: []string{"search subgraphs by keyword and query each"},
+		searches: []string{"top pools across subgraphs"}, shapes: []string{"displayName", ".data"},
 		program: `const {subgraphs} = await graph.search_subgraphs_by_keyword({keyword: "uniswap v3"});
 const query = "` + by.query + `";
 const pools = await Promise.all(subgraphs.map(async s => {
@@ -210,7 +212,7 @@ const joinWallet = "0x1111111111111111111111111111111111111111"
 
 func joinScenario() scenario {
 	return scenario{
-		name: "DeBank, DefiLlama and Haiku join", mounts: []string{"debank", "defillama", "haiku"}, rows: 5, direct: joinDirectly,
+		name: "DeBank, DefiLlama and Haiku join", mounts: []string{"debank", "defillama", "haiku"}, rows: 5, shapes: []string{"underlying_iid"}, direct: joinDirectly,
 		searches: []string{"wallet holdings with prices and the best yield for each"},
 		program: `const tokens = await debank.user.getUserTokenList({id: "` + joinWallet + `", chain_id: "eth"});
 const top = tokens.filter(t => t.id.startsWith("0x")).sort((a, b) => b.amount * b.price - a.amount * a.price).slice(0, 5);

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -142,13 +143,17 @@ func awaitMounts(b *testing.B, client *testclient.Client, mounts []string) *test
 	return client
 }
 
-// answerInCode searches, and runs the program if it calls only tools that were shown.
+// answerInCode searches, and runs the program if its tools and shapes were shown.
 func answerInCode(c *conversation, s scenario) json.RawMessage {
 	c.search(s.searches)
 	called := regexp.MustCompile(`\b(?:` + strings.Join(s.mounts, "|") + `)\.(?:\w+\.)*(\w+\()`)
+	needed := slices.Clone(s.shapes)
 	for _, match := range called.FindAllStringSubmatch(s.program, -1) {
-		if !c.knows(match[1]) {
-			c.b.Fatalf("neither the tool list nor a search shows %s):\n%s", match[0], c.searches)
+		needed = append(needed, match[1])
+	}
+	for _, name := range needed {
+		if !c.knows(name) {
+			c.b.Fatalf("neither the tool list nor a search shows %q:\n%s", name, c.searches)
 		}
 	}
 	var reply struct{ Result, Failures json.RawMessage }
