@@ -14,6 +14,7 @@ import (
 
 	"github.com/mdcp/mdcp/internal/fakemcp"
 	"github.com/mdcp/mdcp/internal/testclient"
+	"github.com/mdcp/mdcp/proxy"
 )
 
 const docsDir = "../docs"
@@ -33,6 +34,7 @@ func standIn(name string, server func() *fakemcp.Server) string {
 var buildDir string
 
 func TestMain(m *testing.M) {
+	proxy.WorkerMain() // the soak's proxy is in this process
 	fakemcp.Main(standIns)
 	status := m.Run()
 	if buildDir != "" {

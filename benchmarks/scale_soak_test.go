@@ -14,9 +14,6 @@ import (
 	"github.com/mdcp/mdcp/proxy"
 )
 
-// The soak's proxy is in this process, so its workers are copies of this binary.
-func init() { proxy.WorkerMain() }
-
 const (
 	soakWarmUp = 500
 	soakRuns   = 10000

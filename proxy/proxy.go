@@ -95,10 +95,6 @@ func (p *Proxy) Close() error {
 // ServeStdio speaks MCP with one client until in or ctx ends. Mounts connect in
 // the background meanwhile. A process can serve only one such client at a time.
 func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	p.registry.Start()
-	if p.face.Mode != face.Direct {
-		p.engine.Pool.Warm()
-	}
 	return p.face.ServeStdio(ctx, in, out)
 }
 

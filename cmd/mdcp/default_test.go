@@ -84,6 +84,11 @@ func TestEveryProgramInTheDocsRuns(t *testing.T) {
 	}
 }
 
+func TestARecipeComesWithTheToolsThatItCalls(t *testing.T) {
+	found := serveDefault(t, http.NotFoundHandler()).Call("search_docs", object{"query": "top protocols by TVL"}).Text
+	testenv.Expect(t, found, "// Recipe: ", "\ndefillama.protocol.getProtocols(): ")
+}
+
 func TestPaidEndpointsNeedTheKey(t *testing.T) {
 	query := object{"query": "hacks and exploits"}
 	free := serveDefault(t, fakellama.New(fakellama.Options{}))

@@ -2,6 +2,7 @@ package docs
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/mdcp/mdcp/internal/text"
@@ -73,6 +74,14 @@ func (c *corpus) find(query string, limit int) findings {
 			found.locked = append(found.locked, it.tool)
 		case len(found.recipes) <= limit/(defaultHits+1):
 			found.recipes = append(found.recipes, it.recipe)
+		}
+	}
+	// A recipe is of little use without the types of what it calls, and one that
+	// matches well pushes those tools below the cut for weak hits.
+	for _, it := range c.items {
+		calls := func(recipe mounts.Recipe) bool { return strings.Contains(recipe.Code, it.tool.FullName()+"(") }
+		if it.tool != nil && len(found.tools) < limit && slices.ContainsFunc(found.recipes, calls) && !slices.Contains(found.tools, it.tool) {
+			found.tools = append(found.tools, it.tool)
 		}
 	}
 	return found

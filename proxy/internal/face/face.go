@@ -87,14 +87,16 @@ func (f *Face) snapshot(ctx context.Context, wait time.Duration) []registry.Snap
 
 // newServer builds the MCP server. Its tool list is computed for each request,
 // since mounts come up and change long after the handshake.
-func (f *Face) newServer() *server.MCPServer {
+// It calls listed after each list.
+func (f *Face) newServer(listed func()) *server.MCPServer {
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
-		var wait time.Duration
 		if f.Mode == Direct {
-			wait = directListWait
+			result.Tools = f.Tools(f.snapshot(ctx, directListWait))
+		} else {
+			result.Tools = f.Tools(f.registry().Peek(ctx))
 		}
-		result.Tools = f.Tools(f.snapshot(ctx, wait))
+		listed()
 	})
 	s := server.NewMCPServer("mdcp", f.Version,
 		server.WithInstructions(f.Instructions()),
@@ -138,9 +140,24 @@ func (f *Face) answer(ctx context.Context, name string, request mcp.CallToolRequ
 	return result
 }
 
+func (f *Face) warmUp() {
+	if f.Mode != Direct {
+		f.Engine.Pool.Warm()
+	}
+	f.registry().Start()
+}
+
 // ServeStdio serves one client until in ends or ctx does.
 func (f *Face) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	s := f.newServer()
+	// Launching children and a worker takes the processor from the handshake, so
+	// it waits for the first tool list to be sent, but not for long.
+	warmUp := time.AfterFunc(100*time.Millisecond, f.warmUp)
+	defer warmUp.Stop()
+	s := f.newServer(func() {
+		if warmUp.Stop() {
+			warmUp.Reset(2 * time.Millisecond)
+		}
+	})
 	if f.Mode != Code {
 		ctx, cancel := context.WithCancel(ctx)
 		defer cancel()

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/sourcegraph/conc/iter"
 
@@ -39,6 +40,7 @@ type Mount struct {
 	registry *Registry
 	recalled func() *Listing
 	start    sync.Once
+	started  atomic.Bool
 
 	mu      sync.Mutex
 	listing *Listing
@@ -211,6 +213,7 @@ func each[T any](all []*Mount, f func(*Mount) T) []T {
 
 func (m *Mount) ensureStarted() {
 	m.start.Do(func() {
+		defer m.started.Store(true)
 		if starter, ok := m.Spec.Mount.(mounts.Starter); ok {
 			starter.Start(mounts.Host{Changed: m.announce, Storage: m.registry.options.Storage(m.Spec.Name)})
 		}

@@ -82,6 +82,21 @@ func (r *Registry) Known(ctx context.Context, grace time.Duration) []Snapshot {
 	return each(r.mounts, func(m *Mount) Snapshot { return m.Known(ctx, grace) })
 }
 
+// Peek is [Registry.Known] without any wait, and without starting a mount.
+func (r *Registry) Peek(ctx context.Context) []Snapshot {
+	ctx, cancel := context.WithCancel(ctx)
+	cancel()
+	return each(r.mounts, func(m *Mount) Snapshot {
+		if _, starts := m.Spec.Mount.(mounts.Starter); !starts || m.started.Load() {
+			return m.Known(ctx, 0)
+		}
+		if listing := m.recalled(); listing != nil {
+			return Snapshot{Mount: m, Listing: listing, Remembered: true}
+		}
+		return Snapshot{Mount: m, Err: mounts.ErrStarting}
+	})
+}
+
 // Known is [Registry.Known] for one mount.
 func (m *Mount) Known(ctx context.Context, grace time.Duration) Snapshot {
 	brief, cancel := context.WithTimeout(ctx, grace)
