@@ -4,7 +4,6 @@ import (
 	"github.com/dop251/goja"
 
 	"github.com/mdcp/mdcp/sandbox/internal/jq"
-	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
 	"github.com/mdcp/mdcp/sandbox/internal/source"
 )
 
@@ -46,7 +45,7 @@ func (e *Engine) jq(call goja.FunctionCall) goja.Value {
 	if err != nil {
 		panic(e.newError(err.Error()))
 	}
-	value, err := jsonin.Decode(e.rt, output)
+	value, err := e.reader.Read(output)
 	if err != nil {
 		panic(e.newError("jq: " + err.Error()))
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/dop251/goja"
 
-	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
 	"github.com/mdcp/mdcp/sandbox/internal/jsonout"
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
@@ -127,7 +126,7 @@ func (e *Engine) settle(frame wire.Frame) {
 	case len(frame.Payload) == 0:
 		check(c.resolve(goja.Undefined()))
 	default:
-		if value, err := jsonin.Decode(e.rt, frame.Payload); err != nil {
+		if value, err := e.reader.Read(frame.Payload); err != nil {
 			e.rejectCall(c, fmt.Sprintf("%s ran, but its result cannot be read: %v.", c.tool, err))
 		} else {
 			check(c.resolve(value))

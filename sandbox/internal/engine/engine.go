@@ -12,7 +12,9 @@ import (
 	"github.com/dop251/goja"
 	"github.com/dop251/goja/parser"
 
+	"github.com/mdcp/mdcp/sandbox/internal/fastsort"
 	"github.com/mdcp/mdcp/sandbox/internal/globals"
+	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
 	"github.com/mdcp/mdcp/sandbox/internal/source"
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
@@ -46,6 +48,7 @@ type Engine struct {
 	// Taken before the program could replace them.
 	errorClass goja.Value
 	trampoline goja.Callable
+	reader     *jsonin.Reader
 
 	script  *source.Script
 	mounts  []string
@@ -89,6 +92,8 @@ func New(world World, limits wire.Limits) *Engine {
 	rt.SetRandSource(func() float64 { return e.random() })
 	rt.SetPromiseRejectionTracker(e.trackRejection)
 	globals.Install(rt)
+	e.reader = jsonin.NewReader(rt)
+	check(fastsort.Install(rt, e.reader, func() *source.Script { return e.script }))
 	e.errorClass = rt.Get("Error")
 	e.trampoline, _ = goja.AssertFunction(must(rt.RunProgram(prelude())))
 	e.installConsole()

@@ -90,6 +90,9 @@ func (e *Engine) describeThrown(value goja.Value, stack []goja.StackFrame) strin
 
 // advise adds a remedy to those of goja's messages that lack one.
 func (e *Engine) advise(message, line string) string {
+	if message == "TypeError: proxy target is not a function" { // An object of a large result.
+		return "TypeError: Not a function: [object Object]"
+	}
 	if name := e.hiddenMount(message, line); name == "tools" {
 		return message + ". Your variable tools hides the global of that name. Rename the variable."
 	} else if name != "" {

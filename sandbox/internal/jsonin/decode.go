@@ -1,5 +1,12 @@
 // Package jsonin turns JSON into JavaScript values as JSON.parse would, but
 // faster, and with a BigInt for each integer whose digits a number would lose.
+//
+// A text over 32 KiB is validated and indexed in one pass, and objects with the
+// same keys share one key table. Its arrays are real arrays, and each object is a
+// proxy that decodes a member from the text when it is read. Anything but a read
+// first turns that object, in place, into an ordinary one, so a large result
+// behaves as a small one does, but for the words of the TypeError that calling
+// such an object throws.
 package jsonin
 
 import (

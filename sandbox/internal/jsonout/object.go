@@ -6,6 +6,9 @@ import (
 	"slices"
 
 	"github.com/dop251/goja"
+
+	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
 // AsPromise returns the promise that value is, or nil.
@@ -18,6 +21,10 @@ func AsPromise(value goja.Value) *goja.Promise {
 }
 
 func (e *encoder) object(object *goja.Object, useToJSON bool) error {
+	var copied bool
+	if e.out, copied = jsonin.AppendUntouched(e.out, object, wire.MaxDepth-len(e.open), e.MaxBytes); copied {
+		return nil
+	}
 	if _, ok := goja.AssertFunction(object); ok {
 		e.function(object)
 		return nil

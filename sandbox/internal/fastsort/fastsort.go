@@ -1,0 +1,235 @@
+// Package fastsort speeds up sort and toSorted for comparators that subtract one
+// key, such as (a, b) => b.x - a.x. It reads each key once, running no code of
+// the program, and sorts in Go. Wherever that could give another outcome, goja
+// sorts as it always does.
+package fastsort
+
+import (
+	"cmp"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"github.com/mdcp/mdcp/sandbox/internal/gojapeek"
+	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
+	"github.com/mdcp/mdcp/sandbox/internal/source"
+)
+
+// minLength is about where parsing the comparator starts to pay.
+const minLength = 32
+
+type native = func(goja.FunctionCall) goja.Value
+
+type sorter struct {
+	rt     *goja.Runtime
+	reader *jsonin.Reader
+	script func() *source.Script
+	// Taken before the program could replace them.
+	toString, describe native
+	pure               map[string]goja.Value
+}
+
+// Install replaces the two methods in a runtime that has run no program yet.
+// script gives the program once it runs.
+func Install(rt *goja.Runtime, reader *jsonin.Reader, script func() *source.Script) error {
+	s, arrays := newSorter(rt, reader, script), rt.NewArray().Prototype()
+	return cmp.Or(s.replace(arrays, "sort", true), s.replace(arrays, "toSorted", false))
+}
+
+func newSorter(rt *goja.Runtime, reader *jsonin.Reader, script func() *source.Script) *sorter {
+	return &sorter{
+		rt: rt, reader: reader, script: script,
+		toString: method(rt.Get("parseFloat").ToObject(rt), "toString"),
+		describe: method(rt.Get("Reflect").ToObject(rt), "getOwnPropertyDescriptor"),
+		pure:     map[string]goja.Value{"Number": rt.Get("Number"), "parseFloat": rt.Get("parseFloat"), "Math.abs": rt.Get("Math").ToObject(rt).Get("abs")},
+	}
+}
+
+func method(object *goja.Object, name string) native {
+	function, _ := object.Get(name).Export().(native)
+	return function
+}
+
+func (s *sorter) replace(arrays *goja.Object, name string, inPlace bool) error {
+	original := method(arrays, name)
+	function := s.rt.ToValue(func(call goja.FunctionCall) goja.Value {
+		elements, ranks := s.rank(call.This, call.Argument(0))
+		if ranks == nil {
+			return original(call)
+		}
+		if inPlace {
+			for i, r := range ranks {
+				elements[i] = r.element
+			}
+			return call.This
+		}
+		items := make([]any, len(ranks))
+		for i, r := range ranks {
+			items[i] = r.element
+		}
+		return s.rt.NewArray(items...)
+	}).ToObject(s.rt)
+	return cmp.Or(
+		function.DefineDataProperty("name", s.rt.ToValue(name), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE),
+		function.DefineDataProperty("length", s.rt.ToValue(1), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE),
+		arrays.DefineDataProperty(name, function, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE),
+	)
+}
+
+type ranked struct {
+	key     float64
+	place   int
+	element goja.Value
+}
+
+// rank returns an array's storage and its elements in order, or nil to leave the sort to goja.
+func (s *sorter) rank(this, compare goja.Value) ([]goja.Value, []ranked) {
+	array, isObject := this.(*goja.Object)
+	if _, isFunction := goja.AssertFunction(compare); !isObject || !isFunction {
+		return nil, nil
+	}
+	elements := gojapeek.Elements(array)
+	if len(elements) < minLength {
+		return nil, nil
+	}
+	text := s.toString(goja.FunctionCall{This: compare}).String()
+	comparator, ok := source.ParseComparator(text)
+	if !ok || slices.ContainsFunc(comparator.Key, func(step source.Step) bool { return step.Kind == source.Call && !s.isBuiltIn(text, step.Name) }) {
+		return nil, nil
+	}
+	ranks := make([]ranked, len(elements))
+	for i, element := range elements {
+		key, ok := s.key(element, comparator.Key)
+		if !ok {
+			return nil, nil
+		}
+		if comparator.Descending {
+			key = -key
+		}
+		ranks[i] = ranked{key, i, element}
+	}
+	slices.SortFunc(ranks, func(a, b ranked) int {
+		if a.key < b.key {
+			return -1
+		} else if a.key > b.key {
+			return 1
+		}
+		return a.place - b.place
+	})
+	return elements, ranks
+}
+
+// isBuiltIn reports whether path, within function, is surely the pure built-in of that name.
+func (s *sorter) isBuiltIn(function, path string) bool {
+	names := strings.Split(path, ".")
+	if s.pure[path] == nil || !s.script().MeansGlobal(function, names[0]) {
+		return false
+	}
+	object := s.rt.GlobalObject()
+	for _, name := range names {
+		if object.ExportType() == reflect.TypeFor[goja.Proxy]() {
+			return false
+		}
+		descriptor, ok := s.describe(goja.FunctionCall{Arguments: []goja.Value{object, s.rt.ToValue(name)}}).(*goja.Object)
+		if !ok {
+			return false
+		}
+		value, _, _ := gojapeek.Own(descriptor, "value")
+		if object, ok = value.(*goja.Object); !ok {
+			return false
+		}
+	}
+	return object == s.pure[path]
+}
+
+// key refuses what does not subtract into a consistent order: NaN, an infinity,
+// and -0, since goja takes a difference of -0 for "less".
+func (s *sorter) key(value goja.Value, steps []source.Step) (float64, bool) {
+	if value == nil || goja.IsUndefined(value) { // A comparator is never shown these.
+		return 0, false
+	}
+	skipping := false
+	for _, step := range steps {
+		nullish := goja.IsUndefined(value) || goja.IsNull(value)
+		switch {
+		case step.Kind == source.ChainEnd:
+			skipping = false
+		case skipping:
+		case step.Kind == source.Optional && nullish:
+			value, skipping = goja.Undefined(), true
+		case step.Kind == source.IfNullish && nullish, step.Kind == source.IfFalsy && !value.ToBoolean():
+			value = s.rt.ToValue(step.Number)
+		case step.Kind == source.Property:
+			value = s.property(value, step.Name)
+		case step.Kind == source.Call:
+			value = s.call(step.Name, value)
+		}
+		if value == nil {
+			return 0, false
+		}
+	}
+	if !isInert(value) || goja.IsBigInt(value) {
+		return 0, false
+	}
+	key := value.ToNumber().ToFloat()
+	return key, !math.IsNaN(key) && !math.IsInf(key, 0) && (key != 0 || !math.Signbit(key))
+}
+
+// isInert reports whether value converts without running the program's code.
+func isInert(value goja.Value) bool {
+	switch value.(type) {
+	case *goja.Object, *goja.Symbol:
+		return false
+	}
+	return true
+}
+
+// call returns nil where a call could throw or be noticed.
+func (s *sorter) call(name string, argument goja.Value) goja.Value {
+	if !isInert(argument) || goja.IsBigInt(argument) && name == "Math.abs" {
+		return nil
+	}
+	function, _ := goja.AssertFunction(s.pure[name])
+	result, err := function(goja.Undefined(), argument)
+	if err != nil {
+		panic(err) // An interrupt or a stack overflow.
+	}
+	return result
+}
+
+// property returns nil where a read could throw or be noticed.
+func (s *sorter) property(of goja.Value, name string) goja.Value {
+	object, ok := of.(*goja.Object)
+	if !ok {
+		return nil
+	}
+	value, lazy := jsonin.Own(object, name)
+	if !lazy {
+		var prototype *goja.Object
+		if value, prototype, ok = gojapeek.Own(object, name); !ok {
+			return s.element(object, name)
+		}
+		if value == nil && !s.reader.IsObjectPrototype(prototype) {
+			return nil
+		}
+	}
+	if value == nil && !s.reader.Inherits(name) {
+		return goja.Undefined()
+	}
+	return value
+}
+
+// element reads the length, or an element such as the [1] of an entry, of a plain array.
+func (s *sorter) element(array *goja.Object, name string) goja.Value {
+	elements := gojapeek.Elements(array)
+	if elements != nil && name == "length" {
+		return s.rt.ToValue(len(elements))
+	}
+	if i := int(name[0] - '0'); i <= 9 && i < len(elements) {
+		return elements[i]
+	}
+	return nil
+}

@@ -1,0 +1,210 @@
+package jsonin_test
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/dop251/goja"
+
+	"github.com/mdcp/mdcp/sandbox/internal/globals"
+	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
+	"github.com/mdcp/mdcp/sandbox/internal/jsonout"
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
+)
+
+// documents makes random JSON. Unless exotic, it keeps to what goja's JSON.parse reads faithfully.
+type documents struct {
+	*rand.Rand
+	exotic bool
+}
+
+func (d documents) pick(usual, exotic string) string {
+	if d.exotic {
+		usual += " " + exotic
+	}
+	words := strings.Fields(usual)
+	return []string{"", "", "", " ", "\n\t"}[d.IntN(5)] + words[d.IntN(len(words))]
+}
+
+func (d documents) value(depth int) string {
+	kind := d.IntN(6)
+	if depth == 0 || kind < 2 && depth < 3 {
+		return d.pick(`null true false 0 -0 7 -1.5 1.50 1e3 0.0000001 0.000001 0.30000000000000004 1E21 "" "x" "é😀" "a\n\u00e9\/" "`+strings.Repeat("long", 40)+`"`,
+			`9007199254740993 1000000000000000000000 1e999 "\ud800" "`+"\xff"+`"`)
+	}
+	parts := make([]string, d.IntN(5))
+	for i := range parts {
+		if parts[i] = d.value(depth - 1); kind != 2 {
+			parts[i] = d.pick(`"a" "b" "c" "a" "b" "c" "" "é" "2" "1" "01" "__proto__" "toString" "toJSON" "length" "\u0061"`, `"\ud800" "�"`) + ":" + parts[i]
+		}
+	}
+	if kind == 2 {
+		return "[" + strings.Join(parts, ",") + "]"
+	}
+	return "{" + strings.Join(parts, " ,") + "}"
+}
+
+// exercise applies random operations to the objects of a document, and logs all that they give.
+const exercise = `(root, seed, encode, inspect) => {
+	"use strict";
+	const random = n => (seed = seed * 48271 % 2147483647) % n;
+	const keys = ["a", "b", "c", "a", "b", "", "é", 2, "1", 0, "__proto__", "toString", "length", "new", "\ud800", "\ufffd", "me", Symbol.for("s")];
+	const seen = [root], log = [], weak = new WeakMap(), map = new Map();
+	Object.defineProperty(Object.prototype, "me", { get() { return this }, configurable: true });
+	const read = (o, k) => o[k];
+	const operations = [
+		read, read, read, read, read, read, read, read, read, read, read, read,
+		(o, k) => o[k] === o[k], (o, k) => o[k] = 5, (o, k, p) => o[k] = p, (o, k) => delete o[k], (o, k) => k in o,
+		(o, k) => { if (typeof o[k] !== "object") return o[k](); try { o[k]() } catch (e) { return e.name } }, // The words differ.
+		o => inspect({ ...o }), o => { const all = []; for (const k in o) { all.push(k); delete o.b } return all.join() },
+		o => inspect(Object.entries(o)), o => Object.keys(o).join(), o => Object.values(o)[0], o => inspect(Reflect.ownKeys(o)),
+		(o, k) => inspect(Object.getOwnPropertyDescriptor(o, k)), (o, k) => Object.hasOwn(o, k),
+		(o, k) => Object.defineProperty(o, k, { get() { return this } }), (o, k) => Object.defineProperty(o, k, { writable: false }),
+		o => Object.freeze(o), o => Object.seal(o), o => Object.preventExtensions(o), o => Object.isFrozen(o),
+		o => Object.getPrototypeOf(o) === Object.prototype, (o, k, p) => Object.setPrototypeOf(o, p), o => Object.create(o),
+		o => JSON.stringify(o), o => inspect(structuredClone(o)), o => encode(o), o => inspect(o), () => encode(root),
+		o => weak.set(o, log.length).has(root), o => weak.get(o), o => map.set(o, 1).size, o => String(o), o => Array.isArray(o),
+		o => o instanceof Object, o => Object.prototype.toString.call(o), (o, k, p) => Object.assign(o, p), (o, k, p) => Reflect.get(o, k, p),
+		(o, k) => inspect(new Proxy(o, {})[k]), o => { const { a, ...rest } = o; return inspect([a, rest]) }, o => [].concat(o).length,
+	];
+	for (let step = 0; step < 40; step++) {
+		const which = random(operations.length);
+		try {
+			const result = operations[which](seen[random(seen.length)], keys[random(keys.length)], seen[random(seen.length)]);
+			const builtIn = result === Object.prototype || result === Array.prototype;
+			if (typeof result === "object" && result && !builtIn && !seen.includes(result)) seen.push(result);
+			log.push(which + ": " + (typeof result === "object" ? seen.indexOf(result) : inspect(result)));
+		} catch (error) {
+			log.push(which + " threw " + error);
+		}
+	}
+	return log.join("\n") + inspect(seen);
+}`
+
+func encode(rt *goja.Runtime, value goja.Value, maxBytes int) string {
+	text, err := jsonout.Encode(rt, value, jsonout.Options{MaxBytes: maxBytes})
+	return fmt.Sprint(string(text), err)
+}
+
+func lazily(rt *goja.Runtime, data []byte) (goja.Value, error) {
+	return jsonin.NewReader(rt).AlwaysLazy().Read(data)
+}
+
+func parse(rt *goja.Runtime, data []byte) (goja.Value, error) {
+	function, _ := goja.AssertFunction(rt.Get("JSON").ToObject(rt).Get("parse"))
+	return function(nil, rt.ToValue(string(data)))
+}
+
+func TestAProgramCannotTellALazyValue(t *testing.T) {
+	program := goja.MustCompile("", exercise, true)
+	addresses := regexp.MustCompile(`&\{.*`) // Some of goja's messages dump its structs.
+	for seed := range uint64(1500) {
+		d := documents{rand.New(rand.NewPCG(seed, 1)), seed%2 == 0}
+		text := d.value(3)
+		run := func(read func(*goja.Runtime, []byte) (goja.Value, error)) string {
+			rt := goja.New()
+			rt.SetMaxCallStackSize(200)
+			globals.Install(rt)
+			root, err := read(rt, []byte(text))
+			function, runErr := rt.RunProgram(program)
+			if err := errors.Join(err, runErr); err != nil {
+				t.Fatal(text, err)
+			}
+			call, _ := goja.AssertFunction(function)
+			log, err := call(nil, root, rt.ToValue(seed*7919+1),
+				rt.ToValue(func(v goja.Value) string { return encode(rt, v, 1<<20) }),
+				rt.ToValue(func(v goja.Value) string { return jsonout.Inspect(rt, v, jsonout.Options{MaxBytes: 2000}) }))
+			return addresses.ReplaceAllString(fmt.Sprint(log, err), "")
+		}
+		reference := parse
+		if d.exotic {
+			reference = jsonin.Decode
+		}
+		got, want := strings.Split(run(lazily), "\n"), strings.Split(run(reference), "\n")
+		for i := range min(len(got), len(want)) {
+			if got[i] != want[i] || len(got) != len(want) {
+				t.Fatalf("seed %d, step %d, on %s:\n got %s\nwant %s", seed, i, text, got[i], want[i])
+			}
+		}
+	}
+}
+
+// checkAgainstEager compares what is accepted, the errors, and the bytes written back.
+func checkAgainstEager(t *testing.T, rt *goja.Runtime, data []byte, maxBytes int) {
+	t.Helper()
+	want, wantErr := jsonin.Decode(rt, data)
+	if valid := json.Valid(data) && !errors.Is(wantErr, jsonin.ErrTooDeep); jsonin.Indexes(data) != valid {
+		t.Fatalf("%q: valid is %v, and the indexer disagrees", data, valid)
+	}
+	got, err := lazily(rt, data)
+	if fmt.Sprint(err) != fmt.Sprint(wantErr) {
+		t.Fatalf("%q: got %v, want %v", data, err, wantErr)
+	}
+	if err != nil {
+		return
+	}
+	if got, want := encode(rt, rt.NewArray(got), maxBytes), encode(rt, rt.NewArray(want), maxBytes); got != want {
+		t.Fatalf("%q:\n got %s\nwant %s", data, got, want)
+	}
+}
+
+func TestUntouchedValuesAreWrittenAsEagerOnes(t *testing.T) {
+	rt, d := goja.New(), documents{rand.New(rand.NewPCG(1, 2)), true}
+	for i := range 5000 {
+		checkAgainstEager(t, rt, []byte(d.value(3)), []int{1 << 20, d.IntN(100)}[i%2])
+	}
+	for _, depth := range []int{wire.MaxDepth - 2, wire.MaxDepth - 1, wire.MaxDepth} {
+		for _, inner := range []string{"[]", "{}", `{"a":1}`} {
+			checkAgainstEager(t, rt, []byte(strings.Repeat(`{"a":`, depth)+inner+strings.Repeat("}", depth)), 1<<20)
+		}
+	}
+	var members []string
+	for i := range 70_000 {
+		members = append(members, fmt.Sprintf(`"k%d":{"v":%d}`, i, i))
+	}
+	checkAgainstEager(t, rt, []byte("{"+strings.Join(members[:300], ",")+"}"), 1<<30)
+	checkAgainstEager(t, rt, []byte("[{"+strings.Join(members, "},{")+"}]"), 1<<30)
+	for _, change := range []string{`Array.prototype.toJSON = () => 1`, `Object.prototype[Symbol.iterator] = function* () {}`} {
+		rt := goja.New()
+		if _, err := rt.RunString(change); err != nil {
+			t.Fatal(err)
+		}
+		checkAgainstEager(t, rt, []byte(`{"a":[2]}`), 100)
+	}
+}
+
+func TestReadingLeavesARowLazyAndWritingDoesNot(t *testing.T) {
+	rt := goja.New()
+	value, err := jsonin.NewReader(rt).Read([]byte(`{"a":1,"b":"` + strings.Repeat("x", 32<<10) + `"}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	object := value.ToObject(rt)
+	object.Get("a")
+	if _, copied := jsonin.AppendUntouched(nil, object, 1, 1<<20); !copied {
+		t.Error("a read filled the row in")
+	}
+	if err := object.Set("a", 2); err != nil {
+		t.Fatal(err)
+	}
+	if _, lazy := jsonin.Own(object, "a"); lazy {
+		t.Error("still lazy after a write")
+	}
+}
+
+func FuzzIndex(f *testing.F) {
+	d := documents{rand.New(rand.NewPCG(3, 4)), true}
+	for range 30 {
+		f.Add([]byte(d.value(3)))
+	}
+	for _, seed := range []string{`[1,]`, `{"a":1,}`, `01`, `-`, "1\x00", `"\`, `"\u+123"`, `[{"a":1},{"a":}]`, `{"a":1.e1}`, ``} {
+		f.Add([]byte(seed))
+	}
+	rt := goja.New()
+	f.Fuzz(func(t *testing.T, data []byte) { checkAgainstEager(t, rt, data, 1<<20) })
+}
