@@ -44,6 +44,8 @@ func BenchmarkRun(b *testing.B) {
 		{"pools/length", pools, data + "data.length"},
 		{"pools/screen", pools, data + "data.filter(p => p.stablecoin && p.tvlUsd > 1e6).sort((a, b) => b.apy - a.apy).slice(0, 10).map(p => ({ pool: p.pool, apy: p.apy }))"},
 		{"pools/sort", pools, data + "data.sort((a, b) => b.apy - a.apy).slice(0, 10).map(p => p.pool)"},
+		{"pools/sortByName", pools, data + "data.sort((a, b) => a.pool < b.pool ? -1 : 1).length"},
+		{"pools/join", pools, data + "data.slice(-100).map(q => data.find(p => p.pool === q.pool)).length"},
 		{"pools/map", pools, data + "data.map(p => ({ id: p.pool, apy: p.apy })).length"},
 		{"pools/spread", pools, data + "data.map(p => ({ ...p })).length"},
 		{"pools/return", pools, data + "data"},

@@ -13,6 +13,8 @@ const (
 	lazyBytes = 32 << 10
 	// keptBytes is the size above which a string or number is decoded only once.
 	keptBytes = 128
+	// hotReads is about how many lazy reads cost as much as decoding the whole object.
+	hotReads = 100
 )
 
 type native = func(goja.FunctionCall) goja.Value
@@ -155,6 +157,7 @@ func (s *shape) lookup() *table {
 type row struct {
 	doc            *document // nil once filled
 	slot           slot
+	reads          uint32
 	object, target *goja.Object
 	kept           *kept
 }
@@ -166,11 +169,12 @@ type kept struct {
 	next  *kept
 }
 
-// Get offers a trap for reads. For anything else it fills the row in and offers
-// none, so that goja itself performs the operation, on an ordinary object.
+// Get offers a trap for reads. For anything else, or once the row is read often,
+// it fills the row in and offers none, so that goja itself performs the
+// operation, on an ordinary object.
 func (w *row) Get(trap string) goja.Value {
 	if w.doc != nil {
-		if trap == "get" {
+		if w.reads++; trap == "get" && w.reads <= hotReads {
 			w.doc.reader.reading = w
 			return w.doc.reader.trap
 		}

@@ -59,6 +59,7 @@ const exercise = `(root, seed, encode, inspect) => {
 	const read = (o, k) => o[k];
 	const operations = [
 		read, read, read, read, read, read, read, read, read, read, read, read,
+		(o, k) => { const first = o[k]; for (let i = 0; i < 120; i++) if (o[k] !== first) return i },
 		(o, k) => o[k] === o[k], (o, k) => o[k] = 5, (o, k, p) => o[k] = p, (o, k) => delete o[k], (o, k) => k in o,
 		(o, k) => { if (typeof o[k] !== "object") return o[k](); try { o[k]() } catch (e) { return e.name } }, // The words differ.
 		o => inspect({ ...o }), o => { const all = []; for (const k in o) { all.push(k); delete o.b } return all.join() },
