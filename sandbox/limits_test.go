@@ -38,7 +38,7 @@ func TestRunawaysMeetALimit(t *testing.T) {
 			wantResult(t, pool.Run(t.Context(), program("1"), &testHost{}), "1")
 		})
 	}
-	wantError(t, pool.Filter(t.Context(), nil, `reduce range(6e6) as $i (1; [.]) | tojson`), "limits.memory")
+	wantError(t, pool.Filter(t.Context(), []byte("null"), `reduce range(6e6) as $i (1; [.]) | tojson`), "limits.memory")
 }
 
 func TestTimeout(t *testing.T) {
@@ -53,7 +53,7 @@ func TestTimeout(t *testing.T) {
 	} {
 		wantError(t, pool.Run(t.Context(), program(code), &testHost{}), "limits.timeout (200ms)")
 	}
-	wantError(t, pool.Filter(t.Context(), nil, "def f: f; f"), "limits.timeout")
+	wantError(t, pool.Filter(t.Context(), []byte("null"), "def f: f; f"), "limits.timeout")
 }
 
 func TestAnAbandonedCallDoesNotCostTheResult(t *testing.T) {

@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
 	"sync"
@@ -13,8 +14,12 @@ const (
 	// maxStack bounds recursion in built-ins, which no interpreter counts.
 	maxStack = 128 << 20
 	// retireAbove is the footprint past which a fresh process is better than this one.
-	retireAbove = 64 << 20
-	watchEvery  = 10 * time.Millisecond
+	retireAbove = 160 << 20
+	// tidyAbove is the heap past which a run's garbage is collected before the next run.
+	tidyAbove = 12 << 20
+	// releaseAfter is how long an idle worker keeps the pages of a large run.
+	releaseAfter = 3 * time.Second
+	watchEvery   = 10 * time.Millisecond
 )
 
 // memoryWatch checks the live heap during a run. The collector's soft limit
@@ -25,6 +30,7 @@ type memoryWatch struct {
 
 	mu      sync.Mutex
 	timer   *time.Timer // nil between runs
+	release *time.Timer // gives pages back to the system
 	samples []metrics.Sample
 }
 
@@ -41,6 +47,7 @@ func newMemoryWatch(limit int64, exceeded func()) *memoryWatch {
 		{Name: "/gc/heap/live:bytes"},
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/released:bytes"},
+		{Name: "/memory/classes/heap/objects:bytes"},
 	}}
 	metrics.Read(m.samples) // The first read builds tables.
 	return m
@@ -67,6 +74,20 @@ func (m *memoryWatch) stop() (retire bool) {
 	m.timer = nil
 	live, footprint := m.check()
 	return footprint > retireAbove || live > m.limit/2
+}
+
+// tidy runs between runs. After a large one it frees the garbage but keeps the
+// pages for a while, since faulting in new ones costs more than indexing a result.
+func (m *memoryWatch) tidy() {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.samples[3].Value.Uint64() > tidyAbove {
+		runtime.GC()
+		if m.release == nil {
+			m.release = time.AfterFunc(releaseAfter, debug.FreeOSMemory)
+		}
+		m.release.Reset(releaseAfter)
+	}
 }
 
 func (m *memoryWatch) check() (live, footprint uint64) {

@@ -63,6 +63,7 @@ func Serve(limits wire.Limits) {
 		result, report := w.serve(prepared, request)
 		report.Retire = memory.stop() || report.Retire
 		w.finish(result, report)
+		memory.tidy()
 	}
 }
 
