@@ -27,4 +27,4 @@ bench:
 # Rewrites the tables and the chart of docs/benchmarks.md. Use a quiet machine.
 bench-docs:
 	@.ci/tools npm
-	MDCP_BENCH_WRITE=1 go test -tags integration -run '^$$' -bench . -benchtime 15x -timeout 30m ./benchmarks
+	MDCP_BENCH_WRITE=1 go test -tags integration -run '^$$' -bench . -benchtime 9x -timeout 30m ./benchmarks

@@ -39,7 +39,8 @@ func takeFootprint(b *testing.B) footprint {
 }
 
 func (f footprint) exceeds(base footprint) bool {
-	return f.goroutines > base.goroutines || f.descriptors > base.descriptors || f.workers > base.workers
+	return f.goroutines > base.goroutines || f.descriptors > base.descriptors || f.workers > base.workers ||
+		f.heapMB > 2*base.heapMB // a burst leaves some pools and tables larger
 }
 
 // settledFootprint waits for the counts to come down to base, as spare workers go.

@@ -49,6 +49,7 @@ func TestPrograms(t *testing.T) {
 		"order after a mutation":  {`const r = await s.ordered(); r.a.push(2); return r`, `"result":{"z":0,"a":[1,2]}`},
 		"a mount's own names":     {`return Object.keys(s).slice(0, 2)`, `"result":["find","put"]`},
 		"an error tells what ran": {`await s.hi(); await s.put(); await s.put(); null.x`, "2 write calls already ran", `program: s.put"`},
+		"ties keep their order":   {`return [0, 1, 2, 3].sort((a, b) => -(a % 2 - b % 2))`, `"result":[1,3,0,2]`},
 		"logs survive an error":   {`console.log("before"); throw new Error("boom")`, `"logs":["before"]`, "boom"},
 	} {
 		t.Run(name, func(t *testing.T) { testenv.Expect(t, execute(t, p, c[0]), c[1:]...) })

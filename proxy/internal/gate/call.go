@@ -89,7 +89,7 @@ func (c *call) pass(ctx context.Context) (mounts.Result, error) {
 		return mounts.Result{}, c.invalid(mistaken)
 	}
 	for i, hint := range hints {
-		hints[i] = c.tool.FullName() + ": " + hint
+		hints[i] = c.tool.FullName() + ": " + c.run.gate.Redactor.String(hint)
 	}
 	result.Hints = append(hints, result.Hints...)
 	return result, err
@@ -209,7 +209,7 @@ func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, e
 	case len(result.Data) > mounts.MaxResultBytes:
 		return mounts.Result{}, mounts.Failf(mounts.TooLarge, "the result is over %d MiB. Ask for less of it", mounts.MaxResultBytes>>20)
 	}
-	return result, err
+	return g.redacted(c.tool.FullName(), result), err
 }
 
 func (c *call) unanswered(when string) error {

@@ -61,20 +61,27 @@ func mistakef(code, format string, args ...any) error {
 	return &mistake{code, fmt.Sprintf(format, args...)}
 }
 
-// outcome classes a call's error and takes the secrets out of all it brought.
+// redacted takes the secrets out of a result. It runs before the cache, so a
+// large result is searched once.
+func (g *Gate) redacted(tool string, raw mounts.Result) mounts.Result {
+	result := mounts.Result{Data: g.Redactor.JSON(raw.Data), Media: raw.Media}
+	if !bytes.Equal(result.Data, raw.Data) {
+		result.Hints = []string{tool + ": a configured secret in the result was replaced by " + redact.Mask}
+	}
+	if len(result.Data) == 0 {
+		result.Data = json.RawMessage("null")
+	}
+	for _, hint := range raw.Hints {
+		result.Hints = append(result.Hints, g.Redactor.String(hint))
+	}
+	return result
+}
+
+// outcome classes a call's error, and takes the secrets out of it.
 func (g *Gate) outcome(tool string, result mounts.Result, err error) Outcome {
 	o := Outcome{Tool: text.Clip(g.Redactor.String(tool), 200)}
 	if err == nil {
-		o.Result = mounts.Result{Data: g.Redactor.JSON(result.Data), Media: result.Media}
-		if !bytes.Equal(o.Result.Data, result.Data) {
-			o.Result.Hints = []string{o.Tool + ": a configured secret in the result was replaced by " + redact.Mask}
-		}
-		if len(o.Result.Data) == 0 {
-			o.Result.Data = json.RawMessage("null")
-		}
-		for _, hint := range result.Hints {
-			o.Result.Hints = append(o.Result.Hints, g.Redactor.String(hint))
-		}
+		o.Result = result
 		return o
 	}
 	o.Code, o.Error = string(mounts.Upstream), text.Clip(g.Redactor.String(err.Error()), maxErrorBytes)

@@ -58,7 +58,7 @@ func (s *sorter) replace(arrays *goja.Object, name string, inPlace bool) error {
 	function := s.rt.ToValue(func(call goja.FunctionCall) goja.Value {
 		elements, ranks := s.rank(call.This, call.Argument(0))
 		if ranks == nil {
-			return original(call)
+			return original(s.keepingTies(call))
 		}
 		if inPlace {
 			for i, r := range ranks {
@@ -77,6 +77,25 @@ func (s *sorter) replace(arrays *goja.Object, name string, inPlace bool) error {
 		function.DefineDataProperty("length", s.rt.ToValue(1), goja.FLAG_FALSE, goja.FLAG_TRUE, goja.FLAG_FALSE),
 		arrays.DefineDataProperty(name, function, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE),
 	)
+}
+
+// keepingTies makes a comparator's -0 a 0. goja takes -0 for "less", which would
+// reverse the ties of a comparator such as -(a.x - b.x).
+func (s *sorter) keepingTies(call goja.FunctionCall) goja.FunctionCall {
+	if _, isFunction := goja.AssertFunction(call.Argument(0)); !isFunction {
+		return call
+	}
+	compare, ok := call.Argument(0).Export().(native)
+	if !ok {
+		return call
+	}
+	zero := s.rt.ToValue(0)
+	return goja.FunctionCall{This: call.This, Arguments: []goja.Value{s.rt.ToValue(func(pair goja.FunctionCall) goja.Value {
+		if order := compare(pair).ToNumber(); order.ToFloat() != 0 {
+			return order
+		}
+		return zero
+	})}}
 }
 
 type ranked struct {

@@ -24,7 +24,7 @@ type Limits struct {
 // OutOfMemory is the error of a run that passed its memory limit, which either
 // end may be the first to see.
 func (l Limits) OutOfMemory() string {
-	return fmt.Sprintf("out of memory: the run passed limits.memory (%s). Keep only the fields you need, or work in smaller batches.", Size(l.Memory))
+	return fmt.Sprintf("out of memory: the run passed limits.memory (%s). Copy out only the fields you need (a row of a large result holds all of it), or work in smaller batches.", Size(l.Memory))
 }
 
 // Size writes a number of bytes as configuration does.
