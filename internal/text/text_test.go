@@ -1,6 +1,17 @@
 package text
 
-import "testing"
+import (
+	"math/big"
+	"testing"
+)
+
+func TestUnits(t *testing.T) {
+	for value, want := range map[int64]string{0: "0", 5: "0.005", 50000: "50", -1230: "-1.23"} {
+		if got := Units(big.NewInt(value), 3); got != want {
+			t.Errorf("Units(%d) = %s, want %s", value, got, want)
+		}
+	}
+}
 
 func TestClipCutsBetweenCharacters(t *testing.T) {
 	for n, want := range map[int]string{0: "", 3: "…", 5: "a…", 6: "aé…", 7: "aééé"} {

@@ -1,0 +1,154 @@
+package mounts
+
+import (
+	"context"
+	"encoding/json"
+	"math/big"
+)
+
+// A Planner is a mount that can tell beforehand what its [Chain] tools will do.
+// Without it a step is bound to its exact arguments, and no budget approves it.
+//
+// The steps of one execution come one at a time, in order, in one [Scope].
+// From either method an [*ArgumentError] is thrown in the program, and any
+// other error ends the execution with nothing more sent.
+type Planner interface {
+	// Intent says what a call means. It runs when the step is planned and again
+	// before it is sent, and sends nothing. Two calls are the same step only if
+	// their intents are equal, so it must give one spelling to each meaning.
+	Intent(ctx context.Context, call Call) (Intent, error)
+
+	// Simulate plans a step. It records the step's effects in the call's scope,
+	// so that later reads and steps of the execution see them, and fails if the
+	// step would. The index is the step's place in its execution, from 0.
+	Simulate(ctx context.Context, call Call, index int) (Simulation, error)
+}
+
+// A Signer is a planner whose sending the ledger can see, so that a step is
+// finished after a crash, and never repeated. Its [Chain] tools never reach
+// [Mount.Call]. A planner that is no signer is sent its steps through Call,
+// with [Call.Terms] set, and returns an [*ArgumentError] if it sent nothing.
+//
+// No other execution signs for the same chain and signer meanwhile.
+type Signer interface {
+	Planner
+
+	// Sign signs a step's next transaction, and sends nothing. It refuses if the
+	// step could not keep to [Call.Terms] now. A step may take several
+	// transactions: earlier holds those that have landed. After an
+	// [Unavailable], [Timeout] or [RateLimited] failure the plan can be resumed.
+	Sign(ctx context.Context, call Call, earlier []Signed) (Signed, error)
+
+	// Send broadcasts a transaction, which the ledger has made durable. It may
+	// be called again with the same one, also by another process, and its error
+	// proves nothing.
+	Send(ctx context.Context, tx Signed) error
+
+	// LookUp reports once, without waiting, what has become of a transaction.
+	// It is called again after an error.
+	LookUp(ctx context.Context, tx Signed) (Receipt, error)
+}
+
+// An Intent is the meaning of a call.
+type Intent struct {
+	// Chain is the chain's name, as budgets spell it, and Signer the account that pays.
+	Chain, Signer string
+	// Args is an object of every normalised argument, except Amount and those
+	// that are volatile: quote ids, deadlines and bounds.
+	Args json.RawMessage
+	// Amount is the one amount that a program may size from live data. It may
+	// differ by 1% from the plan's. Nil binds the call exactly.
+	Amount *big.Int
+}
+
+// A Simulation is the outcome of planning a step.
+type Simulation struct {
+	Terms Terms
+	// Result is what the program gets while it is planned.
+	Result json.RawMessage
+	// Placeholders names the top-level string fields of Result that only sending
+	// can fill, such as a hash or a new id. Each value must be unique in the
+	// execution: derive it from the index. Once the step has landed, a later
+	// intent that holds the real value equals one that held the placeholder.
+	Placeholders []string
+}
+
+// Terms are what a person or a budget approves of a step. They are stored, so
+// their JSON names are a format.
+type Terms struct {
+	// Summary is one line for a person: "Swap 50 USDC for at least 0.0198 WETH on Ethereum".
+	Summary string `json:"summary"`
+	// Inputs is what the step spends, at the planned [Intent.Amount]. Via is the
+	// contract that draws them by an allowance, if one does.
+	Inputs []Amount `json:"inputs,omitempty"`
+	Via    string   `json:"via,omitempty"`
+	// MinOutput and MaxFee bind the signer, whatever the program passes later.
+	// The fee covers all the step's transactions.
+	MinOutput *Amount `json:"minOutput,omitempty"`
+	MaxFee    *Amount `json:"maxFee,omitempty"`
+	// Slippage is how far MinOutput lies below the mount's own quote: 0.005 for 0.5%.
+	Slippage   float64     `json:"slippage,omitempty"`
+	Allowances []Allowance `json:"allowances,omitempty"`
+	// Recipients lists who is paid, other than the signer and the pool of a swap.
+	Recipients []string `json:"recipients,omitempty"`
+	// Changes holds the simulated changes to the signer's balances, negative for spending.
+	Changes []Amount `json:"changes,omitempty"`
+	// Notes holds warnings, such as that the step could not be simulated.
+	Notes []string `json:"notes,omitempty"`
+	// Priced says that the fields above bound all that the step can cost, and
+	// that the mount enforces them. A budget approves no other step.
+	Priced bool `json:"priced,omitempty"`
+	// Detail is the mount's own, and comes back in [Call.Terms].
+	Detail json.RawMessage `json:"detail,omitempty"`
+}
+
+// An Amount is a quantity of a token, in base units.
+type Amount struct {
+	// Token is the token's address or id, or the native coin's symbol.
+	Token string `json:"token"`
+	// Symbol is set only if the operator or a preset gave it, never from what a
+	// token says of itself: budgets trust it.
+	Symbol   string   `json:"symbol,omitempty"`
+	Decimals int      `json:"decimals"`
+	Value    *big.Int `json:"value"`
+}
+
+// An Allowance lets a spender draw an amount.
+type Allowance struct {
+	Amount  Amount `json:"amount"`
+	Spender string `json:"spender"`
+	// Known is set for the chain's configured routers, which budgets accept unlisted.
+	Known bool `json:"known,omitempty"`
+	// Consumed is set if the step itself draws it all, as one of its inputs.
+	Consumed bool `json:"consumed,omitempty"`
+}
+
+// Signed is a signed transaction. It is stored, so its JSON names are a format.
+type Signed struct {
+	// ID is what a person looks up: a hash or a transaction id.
+	ID string `json:"id"`
+	// Data is all that Send and LookUp need, in a versioned form of the mount's own.
+	Data []byte `json:"data"`
+	// Last is set on a step's last transaction.
+	Last bool `json:"last,omitempty"`
+}
+
+// A Fate is what has become of a transaction.
+type Fate int
+
+// The fates. The last two are final, and must be certain.
+const (
+	Unseen  Fate = iota // the network does not know it: send it again
+	Waiting             // known, and not final
+	Landed
+	Failed // reverted, or can never land
+)
+
+// A Receipt is the answer of [Signer.LookUp].
+type Receipt struct {
+	Fate Fate
+	// Result is what the program gets, once a step's last transaction has landed.
+	Result json.RawMessage
+	// Reason says why a transaction failed.
+	Reason string
+}
