@@ -41,6 +41,14 @@ type Program struct {
 	Code string
 	// Mounts are valid identifiers, none of them [Reserved].
 	Mounts []string
+	// Seed decides what Math.random returns.
+	Seed uint64
+	// Replay is the joined [Call.Trace] of the first calls of an earlier run.
+	// Given the same Code and Seed, and the same answer to its nth call, the
+	// program makes those calls again in the same order, however the host orders
+	// its answers now. Then it runs live. If Replay does not fit the program,
+	// the run ends with an error and no further call.
+	Replay []byte
 }
 
 // Host answers a program's calls.
@@ -65,6 +73,15 @@ type Call struct {
 	Args []json.RawMessage
 	// Deadline is when the run will be stopped.
 	Deadline time.Time
+	// Trace is what the run has seen since the Trace of the call before: clock
+	// readings, and the order in which it took answers and timers. The Traces of
+	// the first n calls, joined, are a valid [Program.Replay]. While a Replay
+	// lasts Trace is empty, so a Replay and the later Traces are valid too.
+	Trace []byte
+	// Hold stops the time limit of the run until release is called, and the
+	// run does not end by itself meanwhile. Holds may overlap. Neither function
+	// blocks, and both are harmless when the run has ended.
+	Hold func() (release func())
 }
 
 // Answer settles a [Call].
