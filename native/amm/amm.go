@@ -14,6 +14,7 @@ import (
 
 	"github.com/mdcp/mdcp/internal/recipe"
 	"github.com/mdcp/mdcp/mounts"
+	onchain "github.com/mdcp/mdcp/native/internal/pool"
 )
 
 //go:embed recipes/*.js
@@ -25,7 +26,11 @@ Read each result's unit: Uniswap positions are valued in token0, Balancer and st
 V3: a position's size is its liquidity, and tick = ln(price)/ln(1.0001), rounded, unless pool.decimals is given.`
 
 // Config describes the mount. The zero value is ready to use.
-type Config struct{}
+type Config struct {
+	// LivePool reads the Uniswap pool at an address, as the evm module's Pool
+	// does. Without it a pool_id can only name an example.
+	LivePool func(ctx context.Context, address string) (onchain.State, error)
+}
 
 // New returns the mount. It does no work until it is first used.
 func New(Config) mounts.Mount {
