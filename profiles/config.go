@@ -56,4 +56,24 @@ type Limits struct {
 type Policy struct {
 	Write string // "allow", "approve" or "deny"
 	Chain string // "approve" or "deny"
+	// Approval is "human", or "client" if a client's own confirmation is enough.
+	Approval string
+	// PlanTTL is how long a plan may wait.
+	PlanTTL time.Duration
+	Budgets []Budget
+}
+
+// A Budget approves plans beforehand, within its bounds.
+type Budget struct {
+	// Chain is a chain's name, in lower case.
+	Chain string
+	// PerDay maps a token's symbol or address to whole tokens, as exact decimal
+	// text such as "0.01". It is not empty.
+	PerDay map[string]string
+	// Tools, which is not empty, lists the tools that may spend it.
+	Tools      []string
+	Recipients []string
+	Spenders   []string
+	// MaxSlippage is 0.005 for 0.5%, and 0 if it is not set.
+	MaxSlippage float64
 }
