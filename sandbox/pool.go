@@ -3,6 +3,7 @@ package sandbox
 import (
 	"cmp"
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/mdcp/mdcp/sandbox/internal/trace"
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
@@ -103,7 +105,16 @@ func (p *Pool) Run(ctx context.Context, program Program, host Host) Outcome {
 	if len(program.Code) > MaxCodeBytes {
 		return tooLong("code", len(program.Code))
 	}
-	return p.do(ctx, request{wire.Run, strings.Join(program.Mounts, ","), []byte(program.Code)}, host)
+	if !fits(p.limits, len(program.Replay)) {
+		return Outcome{Error: p.limits.OutOfMemory()}
+	}
+	if err := trace.Check(program.Replay); err != nil {
+		return Outcome{Error: err.Error()}
+	}
+	head := wire.AppendField(nil, []byte(strings.Join(program.Mounts, ",")))
+	head = wire.AppendField(head, binary.LittleEndian.AppendUint64(nil, program.Seed))
+	head = wire.AppendField(head, program.Replay)
+	return p.do(ctx, request{wire.Run, string(head), []byte(program.Code)}, host)
 }
 
 // Filter applies a jq filter to data under the same limits as a program. One

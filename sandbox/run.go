@@ -2,6 +2,7 @@ package sandbox
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,7 +44,8 @@ type run struct {
 	inFlight atomic.Int64
 	logs     logBuffer
 	outcome  Outcome
-	deadline time.Time
+	limit    timeLimit
+	trace    []byte // of the next call
 
 	started  bool // the worker took the request
 	reported bool // the worker ended the run itself
@@ -54,8 +56,8 @@ func (r *run) do(parent context.Context, req request) Outcome {
 	ctx, cancel := context.WithCancelCause(parent)
 	defer cancel(nil)
 	spare := context.AfterFunc(ctx, r.worker.kill)
-	timer := time.AfterFunc(startTimeout, func() { cancel(errTimeout) })
-	defer timer.Stop()
+	r.limit.timer = time.AfterFunc(startTimeout, func() { cancel(errTimeout) })
+	defer r.limit.end()
 
 	r.logs.limit = r.limits.LogBytes
 	r.outbox = wire.NewQueue[wire.Frame]()
@@ -65,7 +67,7 @@ func (r *run) do(parent context.Context, req request) Outcome {
 	var writer sync.WaitGroup
 	writer.Go(func() { r.write(req, finished) })
 
-	report, err := r.read(ctx, timer)
+	report, err := r.read(ctx)
 	if r.reported = err == nil; !r.reported || report.Retire {
 		r.worker.kill()
 	}
@@ -122,7 +124,7 @@ func (r *run) write(req request, finished <-chan struct{}) {
 
 // read handles frames until the report. After a kill it reads on to the end of
 // the pipe, for the logs.
-func (r *run) read(ctx context.Context, timer *time.Timer) (report wire.Report, err error) {
+func (r *run) read(ctx context.Context) (report wire.Report, err error) {
 	limit := max(r.limits.ResultBytes, r.limits.LogBytes) + frameSlack
 	for err == nil {
 		var frame wire.Frame
@@ -131,8 +133,8 @@ func (r *run) read(ctx context.Context, timer *time.Timer) (report wire.Report, 
 		}
 		switch {
 		case frame.Kind == wire.Started && !r.started:
-			r.started, r.deadline = true, time.Now().Add(r.limits.Timeout)
-			timer.Reset(r.limits.Timeout)
+			r.started = true
+			r.limit.start(r.limits.Timeout)
 		case frame.Kind == wire.Log:
 			r.logs.add(string(frame.Payload))
 		case ctx.Err() != nil:
@@ -141,6 +143,10 @@ func (r *run) read(ctx context.Context, timer *time.Timer) (report wire.Report, 
 		case frame.Kind == wire.Names && r.host != nil:
 			names, _ := json.Marshal(r.host.Names(ctx, string(frame.Payload))) // Strings always encode.
 			r.outbox.Push(wire.Frame{Kind: wire.NameList, Payload: names})
+		case frame.Kind == wire.Trace && fits(r.limits, len(r.trace)):
+			r.trace = append(r.trace, frame.Payload...)
+		case frame.Kind == wire.Held:
+			r.outbox.Push(wire.Frame{Kind: wire.HeldFor, Payload: binary.AppendVarint(nil, int64(r.limit.heldFor()))})
 		case frame.Kind == wire.Result:
 			r.outcome.Result = frame.Payload
 		case frame.Kind == wire.Done && json.Unmarshal(frame.Payload, &report) == nil:
@@ -161,7 +167,8 @@ func (r *run) call(ctx context.Context, frame wire.Frame) error {
 	if r.inFlight.Add(size) > r.limits.Memory {
 		return errFlood
 	}
-	call := Call{Tool: tool, Deadline: r.deadline}
+	call := Call{Tool: tool, Deadline: r.limit.deadline(), Trace: r.trace, Hold: r.limit.hold}
+	r.trace = nil
 	for _, arg := range fields[1:] {
 		call.Args = append(call.Args, arg)
 	}

@@ -71,16 +71,18 @@ type Call struct {
 	Tool string
 	// Args holds every argument passed, less any trailing undefined.
 	Args []json.RawMessage
-	// Deadline is when the run will be stopped.
+	// Deadline is when the run will be stopped, if it is held no longer.
 	Deadline time.Time
 	// Trace is what the run has seen since the Trace of the call before: clock
 	// readings, and the order in which it took answers and timers. The Traces of
 	// the first n calls, joined, are a valid [Program.Replay]. While a Replay
 	// lasts Trace is empty, so a Replay and the later Traces are valid too.
 	Trace []byte
-	// Hold stops the time limit of the run until release is called, and the
-	// run does not end by itself meanwhile. Holds may overlap. Neither function
-	// blocks, and both are harmless when the run has ended.
+	// Hold stops the time limit of the run until release is called. Meanwhile
+	// a program that has returned goes on waiting for its calls in flight; one
+	// that throws still ends. A hold taken within [Host.Call] is never too late
+	// for that call. Holds may overlap. Neither function blocks, and both are
+	// harmless when the run has ended.
 	Hold func() (release func())
 }
 

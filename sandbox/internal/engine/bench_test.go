@@ -17,9 +17,10 @@ type oneAnswer struct {
 	id      uint32
 }
 
-func (w *oneAnswer) Call(id uint32, _ []byte) { w.id = id }
-func (*oneAnswer) Names(string) []string      { return []string{"get"} }
-func (*oneAnswer) Log(string)                 {}
+func (w *oneAnswer) Call(id uint32, _, _ []byte) { w.id = id }
+func (*oneAnswer) Held() time.Duration           { return 0 }
+func (*oneAnswer) Names(string) []string         { return []string{"get"} }
+func (*oneAnswer) Log(string)                    {}
 func (w *oneAnswer) Answer(time.Time) (wire.Frame, bool) {
 	return wire.Frame{Kind: wire.Answer, ID: w.id, Payload: w.payload}, true
 }
@@ -58,7 +59,7 @@ func BenchmarkRun(b *testing.B) {
 			var e *Engine
 			for b.Loop() {
 				e = New(&oneAnswer{payload: c.payload}, wire.Limits{Timeout: time.Minute, ResultBytes: 64 << 20})
-				if _, report := e.Run(c.code, []string{"api"}); report.Error != "" {
+				if _, report := e.Run(Program{Code: c.code, Mounts: []string{"api"}}); report.Error != "" {
 					b.Fatal(report.Error)
 				}
 			}

@@ -41,7 +41,7 @@ func (e *Engine) jq(call goja.FunctionCall) goja.Value {
 		panic(e.rt.NewTypeError(`jq takes a value and then a filter, as in jq(rows, "map(.id)").`))
 	}
 	filter := call.Argument(1).String()
-	output, err := jq.Apply(e.encode(e.encoding("jq: value"), call.Argument(0)), filter, e.limits.ResultBytes)
+	output, err := jq.Apply(e.encode(e.encoding("jq: value"), call.Argument(0)), filter, e.limits.ResultBytes, e.now)
 	if err != nil {
 		panic(e.newError(err.Error()))
 	}

@@ -24,6 +24,8 @@ type call struct {
 type calls struct {
 	lastID  uint32
 	pending map[uint32]*call
+	// early holds, in their order, the answers that a replay has held back.
+	early []wire.Frame
 	// unwatched holds calls that were answered before anything awaited them.
 	unwatched []*call
 	// outlived is set if the program returned with calls in flight.
@@ -78,9 +80,13 @@ func (e *Engine) call(tool string, args []goja.Value) goja.Value {
 		check(c.reject(thrown.Value()))
 		return e.rt.ToValue(c.promise)
 	}
+	seen, fits := e.traceCall(payload)
+	if !fits {
+		return goja.Undefined()
+	}
 	e.calls.lastID++
 	e.calls.pending[e.calls.lastID] = c
-	e.world.Call(e.calls.lastID, payload)
+	e.world.Call(e.calls.lastID, payload, seen)
 	return e.rt.ToValue(c.promise)
 }
 

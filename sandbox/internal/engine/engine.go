@@ -16,17 +16,21 @@ import (
 	"github.com/mdcp/mdcp/sandbox/internal/globals"
 	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
 	"github.com/mdcp/mdcp/sandbox/internal/source"
+	"github.com/mdcp/mdcp/sandbox/internal/trace"
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
 // maxCallDepth is about what V8 allows.
 const maxCallDepth = 10_000
 
-// World is all that a program can see of the outside, but for the clock and the
-// random numbers. It is used from one goroutine.
+// World is all that a program can see of the outside, but for the clock.
+// It is used from one goroutine.
 type World interface {
-	// Call sends a call, in the form of a [wire.Call] payload.
-	Call(id uint32, payload []byte)
+	// Call sends a call, in the form of a [wire.Call] payload, with its trace.
+	Call(id uint32, payload, trace []byte)
+	// Held returns how long the run's time limit has been stopped in all, once
+	// every call so far has been received. It grows while a hold lasts.
+	Held() time.Duration
 	// Answer returns the next [wire.Answer] or [wire.Throw] frame, or false once
 	// the deadline has passed. A zero deadline never passes.
 	Answer(deadline time.Time) (wire.Frame, bool)
@@ -41,9 +45,12 @@ type Engine struct {
 	rt     *goja.Runtime
 	world  World
 	limits wire.Limits
-	// now and random are the only sources of Date and Math.random.
-	now    func() time.Time
-	random func() float64
+	random rand.PCG
+	tape   trace.Tape
+	// patience is when a program that has returned stops waiting for its calls.
+	// It has been put off by held.
+	patience time.Time
+	held     time.Duration
 
 	// Taken before the program could replace them.
 	errorClass goja.Value
@@ -78,7 +85,7 @@ var prelude = sync.OnceValue(func() *goja.Program { return goja.MustCompile("pre
 func New(world World, limits wire.Limits) *Engine {
 	rt := goja.New()
 	e := &Engine{
-		rt: rt, world: world, limits: limits, now: time.Now, random: rand.Float64,
+		rt: rt, world: world, limits: limits,
 		paths:     map[*goja.Object]string{},
 		unhandled: map[*goja.Promise]int{},
 		names:     map[string][]string{},
@@ -88,8 +95,8 @@ func New(world World, limits wire.Limits) *Engine {
 	}
 	rt.SetParserOptions(parser.WithDisableSourceMaps) // Else eval would read any file that a comment names.
 	rt.SetMaxCallStackSize(maxCallDepth)
-	rt.SetTimeSource(func() time.Time { return e.now() })
-	rt.SetRandSource(func() float64 { return e.random() })
+	rt.SetTimeSource(e.now)
+	rt.SetRandSource(func() float64 { return float64(e.random.Uint64()>>11) / (1 << 53) })
 	rt.SetPromiseRejectionTracker(e.trackRejection)
 	globals.Install(rt)
 	e.reader = jsonin.NewReader(rt)

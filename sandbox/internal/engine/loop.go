@@ -7,30 +7,55 @@ import (
 	"time"
 
 	"github.com/dop251/goja"
+
+	"github.com/mdcp/mdcp/sandbox/internal/trace"
+	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
 // turn waits for the next completion, an answer or a timer, and runs it with its
 // microtasks. It is the only way in for either, so the order of turns is the
-// order of the run. It returns false if deadline, unless zero, passed first.
-func (e *Engine) turn(deadline time.Time) (bool, error) {
-	var next *timer
-	if e.timers.Len() > 0 && (deadline.IsZero() || e.timers.queue[0].due.Before(deadline)) {
-		next = e.timers.queue[0]
-		deadline = next.due
+// order of the run. It does nothing if deadline, unless zero, passes first.
+func (e *Engine) turn(deadline time.Time) error {
+	if e.tape.Replaying() {
+		return e.replayTurn()
 	}
-	if frame, ok := e.world.Answer(deadline); ok {
-		return true, e.enter(func() { e.settle(frame) })
+	var next *timer
+	if e.timers.Len() > 0 {
+		if due := e.timers.queue[0].due.Add(-e.timers.skipped); deadline.IsZero() || due.Before(deadline) {
+			next, deadline = e.timers.queue[0], due
+		}
+	}
+	if frame, ok := e.nextAnswer(deadline); ok {
+		if e.calls.pending[frame.ID] == nil {
+			return nil
+		}
+		e.tape.Record(trace.Event{Kind: trace.Answer, Value: int64(frame.ID)})
+		return e.enter(func() { e.settle(frame) })
 	}
 	if next == nil {
-		return false, nil
+		return nil
 	}
-	if next.period > 0 {
-		next.due = time.Now().Add(next.period)
-		heap.Fix(&e.timers, next.index)
+	e.tape.Record(trace.Event{Kind: trace.Timer, Value: next.id})
+	return e.fire(next)
+}
+
+func (e *Engine) nextAnswer(deadline time.Time) (wire.Frame, bool) {
+	if len(e.calls.early) == 0 {
+		return e.world.Answer(deadline)
+	}
+	frame := e.calls.early[0]
+	e.calls.early = slices.Delete(e.calls.early, 0, 1)
+	return frame, true
+}
+
+func (e *Engine) fire(t *timer) error {
+	if t.period > 0 {
+		t.due = e.timers.now().Add(t.period)
+		heap.Fix(&e.timers, t.index)
 	} else {
-		e.timers.remove(next.id)
+		e.timers.remove(t.id)
 	}
-	return true, e.enter(next.fire)
+	return e.enter(t.fire)
 }
 
 type timer struct {
@@ -46,7 +71,13 @@ type timers struct {
 	queue  []*timer
 	byID   map[int64]*timer
 	lastID int64
+	// skipped is the waiting that a replay left out. The timers' clock is ahead
+	// by as much, so those that are still set keep their order and what is left
+	// of their delay.
+	skipped time.Duration
 }
+
+func (t *timers) now() time.Time { return time.Now().Add(t.skipped) }
 
 func (t *timers) Len() int { return len(t.queue) }
 
@@ -75,7 +106,7 @@ func (t *timers) Pop() any {
 
 func (t *timers) add(delay, period time.Duration, fire func()) int64 {
 	t.lastID++
-	added := &timer{id: t.lastID, due: time.Now().Add(delay), period: period, fire: fire}
+	added := &timer{id: t.lastID, due: t.now().Add(delay), period: period, fire: fire}
 	t.byID[added.id] = added
 	heap.Push(t, added)
 	return added.id

@@ -4,46 +4,64 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/dop251/goja"
 
 	"github.com/mdcp/mdcp/sandbox/internal/jsonout"
 	"github.com/mdcp/mdcp/sandbox/internal/source"
+	"github.com/mdcp/mdcp/sandbox/internal/trace"
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
 // raceGrace is how long the losers of a race may delay the result.
 const raceGrace = 200 * time.Millisecond
 
-// Run runs code to its end and returns its result as JSON, nil for undefined.
-func (e *Engine) Run(code string, mounts []string) ([]byte, wire.Report) {
+// holdPoll is the least time between two asks whether the run is held.
+const holdPoll = 20 * time.Millisecond
+
+// Program is what [Engine.Run] runs. Its Replay has passed [trace.Check].
+type Program struct {
+	Code   string
+	Mounts []string
+	Seed   uint64
+	Replay []byte
+}
+
+// Run runs a program to its end and returns its result as JSON, nil for undefined.
+func (e *Engine) Run(program Program) ([]byte, wire.Report) {
 	// Calls that the program abandoned get most of the time, but must not cost it its result.
-	patience := time.Now().Add(e.limits.Timeout - min(e.limits.Timeout/5, time.Second))
+	e.patience = time.Now().Add(e.limits.Timeout - min(e.limits.Timeout/5, time.Second))
 	var err error
-	if e.script, err = source.Compile(code); err != nil {
+	if e.script, err = source.Compile(program.Code); err != nil {
 		return nil, wire.Report{Error: err.Error()}
 	}
-	e.installMounts(mounts)
-	result, err := e.run(patience)
+	e.random.Seed(program.Seed, program.Seed)
+	e.tape.Load(program.Replay)
+	e.installMounts(program.Mounts)
+	result, err := e.run()
 	report := wire.Report{}
 	if err != nil {
 		report.Error = e.describe(err)
+	}
+	if e.tape.Replaying() && e.stopped == nil {
+		return nil, wire.Report{Error: strings.TrimSpace(e.misfit("ended") + " " + report.Error)}
 	}
 	e.hintAtEnd(result, err)
 	report.Hints = e.hints
 	return result, report
 }
 
-func (e *Engine) run(patience time.Time) ([]byte, error) {
+func (e *Engine) run() ([]byte, error) {
 	value, err := e.evaluate()
 	if err != nil {
 		return nil, err
 	}
-	if err := e.finishCalls(patience); err != nil {
+	if err := e.finishCalls(); err != nil {
 		return nil, err
 	}
-	result, err := e.encodeResult(value, patience)
+	result, err := e.encodeResult(value)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +132,7 @@ func (e *Engine) await(promise *goja.Promise) (goja.Value, error) {
 			}
 			return nil, failure("the program awaits a promise that never settles: no call or timer is pending. Make sure that every new Promise calls resolve or reject.")
 		}
-		if _, err := e.turn(time.Time{}); err != nil {
+		if err := e.turn(time.Time{}); err != nil {
 			return nil, err
 		}
 	}
@@ -125,27 +143,47 @@ func (e *Engine) await(promise *goja.Promise) (goja.Value, error) {
 }
 
 // finishCalls waits for calls in flight, so that a forgotten await loses no write.
-// The losers of a race get only raceGrace.
-func (e *Engine) finishCalls(patience time.Time) error {
+// The losers of a race get only raceGrace. Neither wait ends while the run is held.
+func (e *Engine) finishCalls() error {
 	e.calls.outlived = e.calls.outlived || len(e.calls.pending) > 0 && !e.calls.onlyLosers()
-	grace := time.Now().Add(raceGrace)
+	grace, soonest := time.Now().Add(raceGrace), time.Time{}
 	for len(e.calls.pending) > 0 {
-		deadline := patience
-		if grace.Before(patience) && e.calls.onlyLosers() {
+		if e.tape.Replaying() {
+			if _, gaveUp := e.tape.Take(trace.GiveUp); gaveUp {
+				return nil
+			}
+			if err := e.replayTurn(); err != nil {
+				return err
+			}
+			grace = time.Now().Add(raceGrace)
+			continue
+		}
+		deadline := e.patience
+		if grace.Before(deadline) && e.calls.onlyLosers() {
 			deadline = grace
 		}
-		if !time.Now().Before(deadline) {
-			break
+		if deadline.Before(soonest) {
+			deadline = soonest
 		}
-		if turned, err := e.turn(deadline); err != nil || !turned {
-			return err
+		if time.Now().Before(deadline) {
+			if err := e.turn(deadline); err != nil {
+				return err
+			}
+			continue
 		}
+		held := e.world.Held()
+		if held == e.held {
+			e.tape.Record(trace.Event{Kind: trace.GiveUp})
+			return nil
+		}
+		e.patience, e.held = e.patience.Add(held-e.held), held
+		grace, soonest = time.Now().Add(raceGrace), time.Now().Add(holdPoll)
 	}
 	return nil
 }
 
 // encodeResult awaits any promises inside value. Each pass may uncover more.
-func (e *Engine) encodeResult(value goja.Value, patience time.Time) ([]byte, error) {
+func (e *Engine) encodeResult(value goja.Value) ([]byte, error) {
 	for {
 		result, unfulfilled, err := e.encodeOnce(value)
 		if err != nil || len(unfulfilled) == 0 {
@@ -156,7 +194,7 @@ func (e *Engine) encodeResult(value goja.Value, patience time.Time) ([]byte, err
 				return nil, err
 			}
 		}
-		if err := e.finishCalls(patience); err != nil {
+		if err := e.finishCalls(); err != nil {
 			return nil, err
 		}
 	}

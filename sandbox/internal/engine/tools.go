@@ -112,7 +112,7 @@ func (e *Engine) below(path string) []string {
 	mount, prefix, nested := strings.Cut(path, ".")
 	names, asked := e.names[mount]
 	if !asked && slices.Contains(e.mounts, mount) {
-		names = e.world.Names(mount)
+		names = e.toolNames(mount)
 		e.names[mount] = names
 	}
 	if !nested {

@@ -10,6 +10,7 @@ import (
 	"io"
 	"reflect"
 	"strings"
+	"time"
 
 	"github.com/itchyny/gojq"
 
@@ -17,9 +18,10 @@ import (
 )
 
 // Apply returns the filter's one output as itself, several as an array, and
-// none as null. Without data it only compiles the filter.
-func Apply(data []byte, filter string, maxBytes int) ([]byte, error) {
-	code, err := compile(filter)
+// none as null. Without data it only compiles the filter. The clock is what
+// the filter's now reads.
+func Apply(data []byte, filter string, maxBytes int, clock func() time.Time) ([]byte, error) {
+	code, err := compile(filter, clock)
 	if err != nil || len(data) == 0 {
 		return nil, err
 	}
@@ -51,7 +53,7 @@ func Apply(data []byte, filter string, maxBytes int) ([]byte, error) {
 	return out, nil
 }
 
-func compile(filter string) (*gojq.Code, error) {
+func compile(filter string, clock func() time.Time) (*gojq.Code, error) {
 	if strings.TrimSpace(filter) == "" {
 		filter = "."
 	}
@@ -62,7 +64,10 @@ func compile(filter string) (*gojq.Code, error) {
 		return nil, fmt.Errorf("jq: %w", err)
 	}
 	negateNullAsZero(reflect.ValueOf(query))
-	code, err := gojq.Compile(query)
+	// Only a definition can take the place of a built-in.
+	now := &gojq.FuncDef{Name: "now", Body: &gojq.Query{Term: &gojq.Term{Type: gojq.TermTypeFunc, Func: &gojq.Func{Name: "_clock"}}}}
+	query.FuncDefs = append([]*gojq.FuncDef{now}, query.FuncDefs...)
+	code, err := gojq.Compile(query, gojq.WithFunction("_clock", 0, 0, func(any, []any) any { return float64(clock().UnixMilli()) / 1000 }))
 	if err != nil {
 		return nil, fmt.Errorf("jq: %w", err)
 	}

@@ -16,11 +16,12 @@ type Kind byte
 
 // Frames to a worker.
 const (
-	Run      Kind = iota + 1 // the mounts joined by commas, then the code; ID is the length of the former
+	Run      Kind = iota + 1 // the mounts joined by commas, the seed and the replay, as by AppendField, then the code; ID is the length of the former
 	Filter                   // the filter, then the data; ID is the length of the former
 	Answer                   // JSON that resolves call ID
 	Throw                    // a message that rejects call ID
 	NameList                 // a JSON array, in reply to Names
+	HeldFor                  // nanoseconds as a varint, in reply to Held
 )
 
 // Frames from a worker.
@@ -31,6 +32,8 @@ const (
 	Log                      // one line
 	Result                   // JSON
 	Done                     // a Report, as JSON
+	Trace                    // a piece of the trace of the next Call
+	Held                     // asks how long the run has been held
 )
 
 // Greeting is a worker's first line. It marks where frames begin, after

@@ -4,11 +4,13 @@ package worker
 
 import (
 	"bufio"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"os"
 	"os/signal"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,6 +20,9 @@ import (
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 )
 
+// tracePiece fits a frame under any limits.
+const tracePiece = 32 << 10
+
 // arrival is a frame and when it came, which orders it against timers.
 type arrival struct {
 	frame wire.Frame
@@ -25,10 +30,10 @@ type arrival struct {
 }
 
 type worker struct {
-	limits wire.Limits
-	inbox  *wire.Queue[arrival]
-	held   *arrival // taken from inbox, but later than a timer
-	names  chan []byte
+	limits  wire.Limits
+	inbox   *wire.Queue[arrival]
+	held    *arrival    // taken from inbox, but later than a timer
+	replies chan []byte // to Names and Held
 
 	mu  sync.Mutex // the memory watch also writes
 	out *bufio.Writer
@@ -44,10 +49,10 @@ func Serve(limits wire.Limits) {
 	}
 	time.Local = time.UTC
 	w := &worker{
-		limits: limits,
-		inbox:  wire.NewQueue[arrival](),
-		names:  make(chan []byte, 1),
-		out:    bufio.NewWriterSize(os.Stdout, 32<<10),
+		limits:  limits,
+		inbox:   wire.NewQueue[arrival](),
+		replies: make(chan []byte, 1),
+		out:     bufio.NewWriterSize(os.Stdout, 32<<10),
 	}
 	_, _ = w.out.WriteString("\n" + wire.Greeting) // The first flush reports any error.
 	memory := newMemoryWatch(limits.Memory, func() {
@@ -75,8 +80,8 @@ func (w *worker) read() {
 		switch {
 		case err != nil:
 			exit()
-		case frame.Kind == wire.NameList:
-			w.names <- frame.Payload
+		case frame.Kind == wire.NameList || frame.Kind == wire.HeldFor:
+			w.replies <- frame.Payload
 		default:
 			w.inbox.Push(arrival{frame, time.Now()})
 		}
@@ -103,11 +108,17 @@ func (w *worker) serve(prepared *engine.Engine, request wire.Frame) (result []by
 			result, report = nil, wire.Report{Error: "the interpreter failed (" + message + "). Write that step another way.", Retire: true}
 		}
 	}()
-	head, rest := string(request.Payload[:request.ID]), request.Payload[request.ID:]
+	head, rest := request.Payload[:request.ID], request.Payload[request.ID:]
 	if request.Kind == wire.Run {
-		return prepared.Run(string(rest), strings.FieldsFunc(head, func(r rune) bool { return r == ',' }))
+		fields, _ := wire.Fields(head, 3) // The pool made them.
+		return prepared.Run(engine.Program{
+			Code:   string(rest),
+			Mounts: strings.FieldsFunc(string(fields[0]), func(r rune) bool { return r == ',' }),
+			Seed:   binary.LittleEndian.Uint64(fields[1]),
+			Replay: fields[2],
+		})
 	}
-	result, err := jq.Apply(rest, head, w.limits.ResultBytes)
+	result, err := jq.Apply(rest, string(head), w.limits.ResultBytes, time.Now)
 	if err != nil {
 		report.Error = wire.Clip(err.Error(), engine.MaxErrorBytes)
 	}
@@ -134,7 +145,21 @@ func (w *worker) send(kind wire.Kind, id uint32, payload []byte) {
 }
 
 // Call implements [engine.World].
-func (w *worker) Call(id uint32, payload []byte) { w.send(wire.Call, id, payload) }
+func (w *worker) Call(id uint32, payload, trace []byte) {
+	w.mu.Lock()
+	for piece := range slices.Chunk(trace, tracePiece) {
+		wire.Write(w.out, wire.Trace, 0, piece)
+	}
+	w.mu.Unlock()
+	w.send(wire.Call, id, payload)
+}
+
+// Held implements [engine.World].
+func (w *worker) Held() time.Duration {
+	w.send(wire.Held, 0, nil)
+	held, _ := binary.Varint(<-w.replies)
+	return time.Duration(held)
+}
 
 // Log implements [engine.World].
 func (w *worker) Log(line string) { w.send(wire.Log, 0, []byte(line)) }
@@ -143,7 +168,7 @@ func (w *worker) Log(line string) { w.send(wire.Log, 0, []byte(line)) }
 func (w *worker) Names(mount string) []string {
 	w.send(wire.Names, 0, []byte(mount))
 	var names []string
-	if json.Unmarshal(<-w.names, &names) != nil {
+	if json.Unmarshal(<-w.replies, &names) != nil {
 		return nil
 	}
 	return names
