@@ -1,6 +1,6 @@
 // Package amm analyses liquidity positions and trades in Uniswap V2 and V3,
-// Balancer and stableswap pools. It needs no network. Its tools take the names
-// and arguments of DeFiPy's.
+// Balancer and stableswap pools. Only a live pool needs a network. Its tools take
+// the names and arguments of DeFiPy's.
 package amm
 
 import (
@@ -20,7 +20,8 @@ import (
 //go:embed recipes/*.js
 var recipes embed.FS
 
-const guide = `Offline maths. Give each tool either pool_id, an example pool (` + exampleIDs + `), or pool, your own numbers.
+const guide = `Give each tool either pool_id, an example pool (` + exampleIDs + `), or pool, your own numbers.
+With RPC_URL set, pool_id may be the address of a live Uniswap V2 or V3 pool, whose ticks are the chain's.
 Amounts are whole tokens; a price is token0 in token1. Fields named pct or percentage are fractions: -0.3 is a 30% fall.
 Read each result's unit: Uniswap positions are valued in token0, Balancer and stableswap ones in token1.
 V3: a position's size is its liquidity, and tick = ln(price)/ln(1.0001), rounded, unless pool.decimals is given.`
@@ -33,13 +34,14 @@ type Config struct {
 }
 
 // New returns the mount. It does no work until it is first used.
-func New(Config) mounts.Mount {
-	m := &mount{tools: sync.OnceValue(tools)}
+func New(config Config) mounts.Mount {
+	m := &mount{config: config, tools: sync.OnceValue(tools)}
 	m.catalog = sync.OnceValue(m.describe)
 	return m
 }
 
 type mount struct {
+	config  Config
 	tools   func() []tool
 	catalog func() *mounts.Catalog
 }
@@ -64,11 +66,10 @@ func (m *mount) describe() *mounts.Catalog {
 
 func (m *mount) Catalog(context.Context) (*mounts.Catalog, error) { return m.catalog(), nil }
 
-func (m *mount) Call(_ context.Context, call mounts.Call) (mounts.Result, error) {
+func (m *mount) Call(ctx context.Context, call mounts.Call) (mounts.Result, error) {
 	for _, t := range m.tools() {
 		if t.name == call.Tool {
-			data, err := t.run(call.Args)
-			return mounts.Result{Data: data}, err
+			return t.run(ctx, m.config, call.Args)
 		}
 	}
 	return mounts.Result{}, mounts.BadArgumentf("no tool is named %q", call.Tool)
@@ -79,36 +80,42 @@ type tool struct {
 	name, description string
 	family            family
 	input, output     reflect.Type
-	run               func(args json.RawMessage) (json.RawMessage, error)
+	run               func(ctx context.Context, config Config, args json.RawMessage) (mounts.Result, error)
 }
 
 // arguments is a tool's input, which embeds a [source].
-type arguments interface{ resolve() (pool, error) }
+type arguments interface {
+	resolve(context.Context, Config) (pool, error)
+}
 
 // define makes a tool of an analysis. The analysis gets a sound pool of its own
 // family, and checks its other arguments itself.
 func define[In arguments, Out any](name string, f family, j job, analyse func(pool, In) (Out, error), description string) tool {
-	run := func(args json.RawMessage) (json.RawMessage, error) {
+	run := func(ctx context.Context, config Config, args json.RawMessage) (mounts.Result, error) {
 		var in In
 		if err := decode(args, &in); err != nil {
-			return nil, err
+			return mounts.Result{}, err
 		}
-		p, err := in.resolve()
+		p, err := in.resolve(ctx, config)
 		if err != nil {
-			return nil, err
+			return mounts.Result{}, err
 		}
 		if p.family != f {
-			return nil, mounts.BadArgumentf("%s takes a %s pool, and this is a %s pool: %s", name, f, p.family, j.advice(p.family))
+			return mounts.Result{}, mounts.BadArgumentf("%s takes a %s pool, and this is a %s pool: %s", name, f, p.family, j.advice(p.family))
 		}
 		out, err := analyse(p, in)
 		if err != nil {
-			return nil, err
+			return mounts.Result{}, err
 		}
 		data, err := json.Marshal(out)
 		if err != nil { // only NaN and infinity fail to encode
-			return nil, mounts.BadArgumentf("the result overflows: give amounts in whole tokens, and a less extreme price")
+			return mounts.Result{}, mounts.BadArgumentf("the result overflows: give amounts in whole tokens, and a less extreme price")
 		}
-		return data, nil
+		result := mounts.Result{Data: data}
+		if p.live != nil && p.v3 != nil {
+			result.Hints = []string{liveV3Hint}
+		}
+		return result, nil
 	}
 	return tool{name, description, f, reflect.TypeFor[In](), reflect.TypeFor[Out](), run}
 }

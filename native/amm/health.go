@@ -52,6 +52,9 @@ func healthOf(p pool) health {
 	}
 	if p.v3 != nil {
 		h.Version, h.FeePips, h.Tick = "V3", new(int(math.Round(p.fee*1e6))), new(p.v3.at(p.price))
+		if p.live != nil { // on a tick's edge the price does not tell the side
+			h.Tick = new(p.live.Tick)
+		}
 	}
 	return h
 }

@@ -2,12 +2,14 @@ package amm
 
 import (
 	"cmp"
+	"context"
 	"math"
 	"strings"
 
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/native/amm/internal/curve"
+	onchain "github.com/mdcp/mdcp/native/internal/pool"
 )
 
 // A family is the pools that share a set of tools.
@@ -30,6 +32,7 @@ type pool struct {
 	fee      float64
 	v3       *ticks // nil for every other kind
 	history  history
+	live     *onchain.State // nil unless it was read from a chain
 }
 
 // history is what a snapshot does not show. Nil is unknown.
@@ -42,15 +45,17 @@ type history struct {
 // source is the arguments that say which pool a tool works on.
 type source struct {
 	// ID is no enum, so that a pool of another family is told which tool to use.
-	ID   *string   `json:"pool_id,omitempty" doc-uniswap:"eth_dai_v2 or eth_dai_v3; or give pool" doc-balancer:"eth_dai_balancer_50_50; or give pool" doc-stableswap:"usdc_dai_stableswap_A10; or give pool"`
+	ID   *string   `json:"pool_id,omitempty" doc-uniswap:"0x address, eth_dai_v2 or eth_dai_v3; or give pool" doc-balancer:"eth_dai_balancer_50_50; or give pool" doc-stableswap:"usdc_dai_stableswap_A10; or give pool"`
 	Spec *poolSpec `json:"pool,omitempty" doc-uniswap:"V2: reserves. V3: price, liquidity. For weights or A use the Balancer or Stableswap tools"`
 }
 
 // resolve is the one place where arguments become a pool.
-func (s source) resolve() (pool, error) {
+func (s source) resolve(ctx context.Context, config Config) (pool, error) {
 	switch {
 	case (s.ID == nil) == (s.Spec == nil):
 		return pool{}, mounts.BadArgumentf("give exactly one of pool (your own numbers) and pool_id (%s)", exampleIDs)
+	case s.ID != nil && strings.HasPrefix(strings.ToLower(*s.ID), "0x"):
+		return config.live(ctx, *s.ID)
 	case s.ID != nil:
 		return example(*s.ID)
 	default:
@@ -74,7 +79,7 @@ func example(id string) (pool, error) {
 	case "usdc_dai_stableswap_A10":
 		spec = poolSpec{Tokens: []string{"USDC", "DAI"}, Reserves: []float64{100_000, 100_000}, A: new(10.0)}
 	default:
-		return pool{}, mounts.BadArgumentf("unknown pool_id %q: use one of %s, or give your own numbers as pool", text.Clip(id, 60), exampleIDs)
+		return pool{}, mounts.BadArgumentf("unknown pool_id %q: use one of %s, a Uniswap pool's 0x address, or give your own numbers as pool", text.Clip(id, 60), exampleIDs)
 	}
 	p, err := spec.build()
 	p.history = past
@@ -166,7 +171,7 @@ func (s poolSpec) concentrated(p pool) (pool, error) {
 // token returns the index of the token that an argument names.
 func (p pool) token(argument, name string) (int, error) {
 	for i, token := range p.tokens {
-		if strings.EqualFold(token, name) {
+		if strings.EqualFold(token, name) || p.live != nil && strings.EqualFold(p.live.Tokens[i].Address, name) {
 			return i, nil
 		}
 	}

@@ -61,6 +61,9 @@ func depth(p pool, span curve.Range) (reserves, room curve.Amounts, err error) {
 	if p.price < span.Low || p.price > span.High {
 		return reserves, room, mounts.BadArgumentf("lwr_tick and upr_tick must enclose the current tick, %d", p.v3.at(p.price))
 	}
+	if p.supply == 0 {
+		return reserves, room, mounts.BadArgumentf("the pool has no active liquidity at its current price: try another fee tier")
+	}
 	own := p.v3.prices()
 	reserves = curve.Virtual(p.supply, p.price)
 	room.X = curve.Virtual(p.supply, max(span.Low, own.Low)).X - reserves.X

@@ -15,8 +15,8 @@ type State struct {
 	// FeePips is the swap fee in millionths.
 	FeePips int
 	// SqrtPriceX96 is nil for a pair, which has no ticks either.
-	SqrtPriceX96      *big.Int
-	Tick, TickSpacing int
+	SqrtPriceX96 *big.Int
+	Tick         int
 }
 
 // A Token is one side of a pool.
