@@ -10,11 +10,12 @@ import (
 	"github.com/mdcp/mdcp/mounts/flatten"
 	"github.com/mdcp/mdcp/mounts/openapi"
 	"github.com/mdcp/mdcp/native/debank"
+	"github.com/mdcp/mdcp/native/haiku"
 )
 
 // adapters are the wrappers that an entry can name, for upstreams that need code.
 func adapters() map[string]func(mounts.Mount) mounts.Mount {
-	return map[string]func(mounts.Mount) mounts.Mount{"debank": debank.Adapt}
+	return map[string]func(mounts.Mount) mounts.Mount{"debank": debank.Adapt, "haiku": haiku.Adapt}
 }
 
 // launchKeys are the keys that say how an upstream is reached.

@@ -202,10 +202,5 @@ func (l *loader) readSettings(root field) {
 		Output:      required(limits.get("output"), func(f field) int { return int(f.size(1<<10, 1<<30, "24KiB")) }),
 	}
 
-	policy := root.get("policy")
-	policy.only("write", "chain")
-	c.Policy = Policy{
-		Write: oneOf(policy.get("write"), "allow", "approve", "deny"),
-		Chain: oneOf(policy.get("chain"), "approve", "deny"),
-	}
+	c.Policy = readPolicy(root.get("policy"))
 }

@@ -60,6 +60,7 @@ mounts:
     args: [-y, haiku-mcp-server@0.0.8]
     pass_env: [HAIKU_API_KEY, HAIKU_BASE_URL, WALLET_PRIVATE_KEY, "RPC_URL_*"]
     trailing_json: true
+    adapter: haiku
     effects:
       haiku_get_tokens: view
       haiku_get_balances: view

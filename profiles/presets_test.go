@@ -11,6 +11,7 @@ import (
 	"github.com/mdcp/mdcp/mounts/mcpclient"
 	"github.com/mdcp/mdcp/mounts/openapi"
 	"github.com/mdcp/mdcp/native/debank"
+	"github.com/mdcp/mdcp/native/haiku"
 )
 
 // builtIn loads a file over the real presets. No mount is started.
@@ -75,9 +76,9 @@ func TestPresetLaunches(t *testing.T) {
 		{"mirror: {}", "MIRRORNODE_MCP_BIN=x MIRRORNODE_MCP_URL= HEDERA_NETWORK=typo", launch{Command: "x"}},
 		{bare + "}", "IQ_GATEWAY_URL=u IQ_GATEWAY_KEY=k", launch{Command: "npx", Args: debankArgs, Env: pairs{"IQ_GATEWAY_URL": "u", "IQ_GATEWAY_KEY": "k"}, PassEnv: debankEnv}},
 		{bare + ", env: {DEBANK_API_KEY: typed}}", "", launch{Command: "npx", Args: debankArgs, Env: pairs{"DEBANK_API_KEY": "typed"}, PassEnv: debankEnv}},
-		{"haiku: {}", "", launch{Command: "npx", Args: []string{"-y", "haiku-mcp-server@0.0.8"}, PassEnv: haiku, TrailingJSON: true}},
-		{"haiku: {command: x}", "", launch{Command: "x", PassEnv: haiku, TrailingJSON: true}},
-		{"haiku: {url: " + u + "}", "", launch{URL: u, TrailingJSON: true}},
+		{"haiku: {adapter: ''}", "", launch{Command: "npx", Args: []string{"-y", "haiku-mcp-server@0.0.8"}, PassEnv: haiku, TrailingJSON: true}},
+		{"haiku: {adapter: '', command: x}", "", launch{Command: "x", PassEnv: haiku, TrailingJSON: true}},
+		{"haiku: {adapter: '', url: " + u + "}", "", launch{URL: u, TrailingJSON: true}},
 	} {
 		t.Run(tc.entry, func(t *testing.T) {
 			equal(t, launchOf(t, builtIn(t, "mounts: {"+tc.entry+"}", strings.Fields(tc.env)...).Mounts[0]), tc.want)
@@ -106,7 +107,7 @@ func TestOpenAPILaunches(t *testing.T) {
 	}
 	equal(t, read(table{"openapi": "shop.yaml", "headers": table{"A": "${V}"}}, "V=v"),
 		openapi.Config{Document: filepath.Join(dir, "shop.yaml"), Headers: map[string]string{"A": "v"}})
-	c := builtIn(t, "mounts: {haiku: {openapi: a.yaml, base_url: 'http://localhost/?key=in-the-query', headers: {X-Api-Key: in-a-header}}}")
+	c := builtIn(t, "mounts: {haiku: {adapter: '', openapi: a.yaml, base_url: 'http://localhost/?key=in-the-query', headers: {X-Api-Key: in-a-header}}}")
 	equal(t, c.Secrets, []string{"in-the-query", "in-a-header"})
 	if _, ok := c.Mounts[0].Mount.(*openapi.Mount); !ok {
 		t.Errorf("got a %T", c.Mounts[0].Mount)
@@ -114,8 +115,9 @@ func TestOpenAPILaunches(t *testing.T) {
 }
 
 func TestWrappers(t *testing.T) {
-	c, inner := builtIn(t, "mounts: {a: {command: x, flatten: true}, debank: {command: x}}"), mounts.Down("")
-	equal(t, fmt.Sprintf("%T %T", c.Mounts[0].Mount, c.Mounts[1].Mount), fmt.Sprintf("%T %T", flatten.New(inner), debank.Adapt(inner)))
+	c, inner := builtIn(t, "mounts: {a: {command: x, flatten: true}, debank: {command: x}, haiku: {}}"), mounts.Down("")
+	equal(t, fmt.Sprintf("%T %T %T", c.Mounts[0].Mount, c.Mounts[1].Mount, c.Mounts[2].Mount),
+		fmt.Sprintf("%T %T %T", flatten.New(inner), debank.Adapt(inner), haiku.Adapt(inner)))
 }
 
 func TestMistakesInLaunches(t *testing.T) {
