@@ -153,7 +153,8 @@ func TestABusyWorkerExitsWithItsParent(t *testing.T) {
 	}
 	defer worker.discard()
 	in := bufio.NewWriter(worker.stdin)
-	wire.Write(in, wire.Run, 0, []byte(`console.log(1); for (;;) new Array(4e9).indexOf(1)`))
+	head := runHead(Program{})
+	wire.Write(in, wire.Run, uint32(len(head)), head, []byte(`console.log(1); for (;;) new Array(4e9).indexOf(1)`))
 	if err := in.Flush(); err != nil {
 		t.Fatal(err)
 	}

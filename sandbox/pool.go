@@ -111,10 +111,14 @@ func (p *Pool) Run(ctx context.Context, program Program, host Host) Outcome {
 	if err := trace.Check(program.Replay); err != nil {
 		return Outcome{Error: err.Error()}
 	}
+	return p.do(ctx, request{wire.Run, string(runHead(program)), []byte(program.Code)}, host)
+}
+
+// runHead is what precedes the code in a [wire.Run] frame.
+func runHead(program Program) []byte {
 	head := wire.AppendField(nil, []byte(strings.Join(program.Mounts, ",")))
 	head = wire.AppendField(head, binary.LittleEndian.AppendUint64(nil, program.Seed))
-	head = wire.AppendField(head, program.Replay)
-	return p.do(ctx, request{wire.Run, string(head), []byte(program.Code)}, host)
+	return wire.AppendField(head, program.Replay)
 }
 
 // Filter applies a jq filter to data under the same limits as a program. One

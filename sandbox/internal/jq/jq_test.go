@@ -1,6 +1,9 @@
 package jq
 
-import "testing"
+import (
+	"testing"
+	"time"
+)
 
 func TestNullNegatesToZero(t *testing.T) {
 	const rows = `[{"n":null},{"n":2},{},{"n":-1},{"n":5}]`
@@ -9,7 +12,7 @@ func TestNullNegatesToZero(t *testing.T) {
 		`def f: -.n; [.[] | f]`:    `[0,-2,0,1,-5]`,
 		`[-(.[].n)], (.[-1:] | .)`: `[[0,-2,0,1,-5],[{"n":5}]]`,
 	} {
-		if got, err := Apply([]byte(rows), filter, 1<<10); err != nil || string(got) != want {
+		if got, err := Apply([]byte(rows), filter, 1<<10, time.Now); err != nil || string(got) != want {
 			t.Errorf("%s: got %s, %v; want %s", filter, got, err, want)
 		}
 	}
