@@ -1,0 +1,187 @@
+package evm
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/ethereum/go-ethereum/accounts/abi"
+	"github.com/ethereum/go-ethereum/crypto"
+)
+
+const (
+	maxSignature  = 2000
+	maxFixedItems = 1024 // the product of a signature's fixed array lengths
+)
+
+// A method is a parsed function signature.
+type method struct {
+	name            string
+	selector        []byte
+	inputs, outputs abi.Arguments
+}
+
+var (
+	signatureWords = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`[\w$]+|\[\d*\]|\S`) })
+	identifier     = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^[A-Za-z_$][\w$]*$`) })
+	ownMethods     sync.Map // signature to *method
+)
+
+// mustMethod parses, once, a signature that is written in this package.
+func mustMethod(signature string) *method {
+	if m, ok := ownMethods.Load(signature); ok {
+		return m.(*method)
+	}
+	m, err := parseMethod(signature)
+	if err != nil {
+		panic(fmt.Sprintf("evm: %s: %v", signature, err))
+	}
+	ownMethods.Store(signature, m)
+	return m
+}
+
+// calldata encodes a call to a signature that is written in this package.
+// Integers are *big.Int, int or uint64, and tuples and arrays are []any.
+func calldata(signature string, args ...any) []byte {
+	data, err := mustMethod(signature).pack(args)
+	if err != nil {
+		panic(fmt.Sprintf("evm: %s: %v", signature, err))
+	}
+	return data
+}
+
+// parseMethod reads "name(types) returns (types)", also as Solidity declares it.
+func parseMethod(signature string) (*method, error) {
+	if len(signature) > maxSignature {
+		return nil, errors.New("too long")
+	}
+	p := &signatureParser{words: signatureWords().FindAllString(signature, -1), items: 1}
+	p.take("function")
+	m := &method{name: p.next()}
+	if !identifier().MatchString(m.name) {
+		return nil, errors.New("expected a function name")
+	}
+	var err error
+	if m.inputs, err = p.arguments(); err != nil {
+		return nil, err
+	}
+	for _, word := range []string{"external", "public", "view", "pure", "payable"} {
+		p.take(word)
+	}
+	if p.take("returns") || p.peek() == "(" {
+		if m.outputs, err = p.arguments(); err != nil {
+			return nil, err
+		}
+	}
+	if len(p.words) > 0 {
+		return nil, fmt.Errorf("unexpected %q", p.peek())
+	}
+	types := make([]string, len(m.inputs))
+	for i, input := range m.inputs {
+		types[i] = input.Type.String()
+	}
+	m.selector = crypto.Keccak256([]byte(m.name + "(" + strings.Join(types, ",") + ")"))[:4:4]
+	return m, nil
+}
+
+type signatureParser struct {
+	words []string
+	items int
+}
+
+func (p *signatureParser) peek() string {
+	if len(p.words) == 0 {
+		return ""
+	}
+	return p.words[0]
+}
+
+func (p *signatureParser) next() string {
+	word := p.peek()
+	if word != "" {
+		p.words = p.words[1:]
+	}
+	return word
+}
+
+func (p *signatureParser) take(word string) bool { return p.peek() == word && p.next() != "" }
+
+func (p *signatureParser) arguments() (abi.Arguments, error) {
+	fields, err := p.list()
+	if err != nil {
+		return nil, err
+	}
+	arguments := make(abi.Arguments, len(fields))
+	for i, field := range fields {
+		if arguments[i].Type, err = abi.NewType(field.Type, "", field.Components); err != nil {
+			return nil, err
+		}
+	}
+	return arguments, nil
+}
+
+func (p *signatureParser) list() ([]abi.ArgumentMarshaling, error) {
+	if !p.take("(") {
+		return nil, errors.New(`expected "("`)
+	}
+	var fields []abi.ArgumentMarshaling
+	for !p.take(")") {
+		if len(fields) > 0 && !p.take(",") {
+			return nil, errors.New(`expected "," or ")"`)
+		}
+		field, err := p.field()
+		if err != nil {
+			return nil, err
+		}
+		field.Name = "f" + strconv.Itoa(len(fields))
+		fields = append(fields, field)
+	}
+	return fields, nil
+}
+
+func (p *signatureParser) field() (field abi.ArgumentMarshaling, err error) {
+	if p.take("tuple") || p.peek() == "(" {
+		field.Type = "tuple"
+		if field.Components, err = p.list(); err == nil && len(field.Components) == 0 {
+			err = errors.New("empty tuple")
+		}
+	} else {
+		field.Type, err = elementary(p.next())
+	}
+	for err == nil && strings.HasPrefix(p.peek(), "[") {
+		suffix := p.next()
+		if suffix != "[]" {
+			n, _ := strconv.Atoi(strings.Trim(suffix, "[]"))
+			if n < 1 || n > maxFixedItems/p.items || suffix[1] == '0' {
+				return field, fmt.Errorf("bad array length %s", suffix)
+			}
+			p.items *= n
+		}
+		field.Type += suffix
+	}
+	_ = p.take("memory") || p.take("calldata")
+	if identifier().MatchString(p.peek()) {
+		p.next() // the parameter's name
+	}
+	return field, err
+}
+
+// elementary returns the canonical spelling of a type that has no parts.
+func elementary(word string) (string, error) {
+	switch word {
+	case "address", "bool", "string", "bytes":
+		return word, nil
+	case "uint", "int":
+		return word + "256", nil
+	}
+	kind := strings.TrimRight(word, "0123456789")
+	size, _ := strconv.Atoi(word[len(kind):])
+	integer := (kind == "uint" || kind == "int") && size%8 == 0 && size <= 256
+	if size > 0 && word == kind+strconv.Itoa(size) && (integer || kind == "bytes" && size <= 32) {
+		return word, nil
+	}
+	return "", fmt.Errorf("unknown type %q", word)
+}

@@ -1,0 +1,102 @@
+package evm
+
+import (
+	"context"
+	"math/big"
+	"time"
+
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// A tool is a view if it has read, and a chain tool if it has step. The mount
+// sets Effect and Live to match.
+type tool struct {
+	mounts.Tool
+	// read returns a value to be marshalled.
+	read func(ctx context.Context, v *view, call mounts.Call) (any, error)
+	// step checks a call's arguments, without I/O.
+	step func(call mounts.Call) (*step, error)
+}
+
+// A step is a call to a chain tool. The module simulates it, prices it, holds
+// it to the approved terms, signs it and follows it; the tool only builds it.
+type step struct {
+	// args is the intent: every normalised argument but amount and the volatile
+	// ones. The module adds the chain id.
+	args   map[string]any
+	amount *big.Int
+	// build returns the transactions that are still needed, as v sees the chain.
+	// It runs once for the plan, with approved nil, and again before each
+	// transaction is signed, when v includes those that have landed.
+	build func(ctx context.Context, v *view, wallet common.Address, approved *mounts.Terms) (*draft, error)
+}
+
+// A draft is a step's remaining transactions, and what they stand for.
+type draft struct {
+	txs []transaction
+	// terms needs no MaxFee, Changes or Priced. The simulated txs must spend no
+	// more than Inputs, and bring in MinOutput. At signing, terms must lie within
+	// the approved ones, and Allowances lists only those that txs grant.
+	terms mounts.Terms
+	// result holds the tool's own fields. The module adds txHash, status, gasUsed
+	// and blockNumber, and, given a MinOutput, sets amountOut from Transfer logs.
+	// Receipts do not show native coin, so for that the simulated amount stands.
+	result map[string]any
+	// spareGas is for transactions that are not needed now, and may be at signing.
+	spareGas uint64
+	// mustSimulate refuses the step on a node without eth_simulateV1. Set it for
+	// calldata that came from outside.
+	mustSimulate bool
+	// moves and allowances are the expected effects, for a node that cannot simulate.
+	moves      []move
+	allowances map[grant]*big.Int
+}
+
+// Gas for transactions that cannot be simulated.
+const (
+	tokenGas = 80_000
+	swapGas  = 250_000
+)
+
+// A transaction is a call from the wallet, before it has a nonce and fees.
+type transaction struct {
+	to    common.Address
+	value *big.Int // nil is zero
+	data  []byte
+	// gas is a generous guess, used only where the node cannot simulate.
+	gas uint64
+	// check, if set, judges what the call returns.
+	check func(returned []byte) error
+}
+
+func (tx transaction) message(from common.Address) map[string]any {
+	message := map[string]any{"from": from, "to": tx.to, "data": hexutil.Bytes(tx.data)}
+	if tx.value != nil {
+		message["value"] = (*hexutil.Big)(tx.value)
+	}
+	return message
+}
+
+func (tx transaction) accept(returned []byte) error {
+	if tx.check == nil {
+		return nil
+	}
+	return tx.check(returned)
+}
+
+// validFor is how long a signed swap may wait for a block.
+const validFor = 20 * time.Minute
+
+// deadline returns the Unix time after which a swap built now must revert. The
+// chain's clock is its latest block's, but an idle chain's jumps to ours with
+// the next block, so the later one counts.
+func (v *view) deadline(ctx context.Context) (uint64, error) {
+	head, err := v.m.node.header(ctx, v.block)
+	if err != nil {
+		return 0, err
+	}
+	return max(uint64(head.Timestamp), uint64(time.Now().Unix())) + uint64(validFor/time.Second), nil
+}

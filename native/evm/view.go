@@ -1,0 +1,226 @@
+package evm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+	"sync"
+
+	"github.com/ethereum/go-ethereum/accounts/abi"
+	"github.com/ethereum/go-ethereum/common"
+	"github.com/ethereum/go-ethereum/common/hexutil"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// A view is the chain as one call sees it: a block, and on top of it the steps
+// that the execution has planned. It is safe for concurrent use.
+type view struct {
+	m       *Module
+	block   string // "latest", or the number that signing is pinned to
+	planned planned
+}
+
+// planned holds the effects of an execution's steps. A value is never modified.
+type planned struct {
+	from  common.Address
+	txs   []transaction
+	moves []move
+	// estimated is set once the node has failed to simulate. Balances and
+	// allowances then come from moves and allowances, and other reads see no step.
+	estimated  bool
+	allowances map[grant]*big.Int
+	gas        uint64
+}
+
+type grant struct{ token, spender common.Address }
+
+// simulations is the scope's value: what each module has planned.
+type simulations struct {
+	sync.Mutex
+	of map[*Module]planned
+}
+
+// view returns the chain as an execution sees it. A nil scope has planned nothing.
+func (m *Module) view(ctx context.Context, scope *mounts.Scope) (*view, error) {
+	if !m.verified.Load() {
+		if err := m.checkChain(ctx); err != nil {
+			return nil, err
+		}
+	}
+	v := &view{m: m, block: "latest"}
+	if scope != nil {
+		s := mounts.ScopeValue[simulations](scope)
+		s.Lock()
+		defer s.Unlock()
+		v.planned = s.of[m]
+	}
+	return v, nil
+}
+
+// call reads a contract by a signature written in this package, such as
+// "balanceOf(address) returns (uint256)". Arguments are as for [calldata], and
+// results as from [method.unpack]. If the contract refuses, or is not there,
+// the error satisfies [reverted].
+func (v *view) call(ctx context.Context, to common.Address, signature string, args ...any) ([]any, error) {
+	return v.invoke(ctx, to, mustMethod(signature), calldata(signature, args...))
+}
+
+// integer is call for a function whose first result is an integer.
+func (v *view) integer(ctx context.Context, to common.Address, signature string, args ...any) (*big.Int, error) {
+	values, err := v.call(ctx, to, signature, args...)
+	if err != nil {
+		return nil, err
+	}
+	return values[0].(*big.Int), nil
+}
+
+func (v *view) invoke(ctx context.Context, to common.Address, m *method, data []byte) ([]any, error) {
+	what := fmt.Sprintf("%s() on %s", m.name, to)
+	returned, err := v.run(ctx, common.Address{}, transaction{to: to, data: data})
+	if r := (*revert)(nil); errors.As(err, &r) {
+		return nil, &revert{what, r.reason}
+	}
+	if err != nil {
+		return nil, err
+	}
+	if len(m.outputs) == 0 {
+		return []any{returned}, nil
+	}
+	if len(returned) == 0 {
+		return nil, &revert{what, "it returned nothing; is the contract on " + v.m.chain.name + "?"}
+	}
+	values, err := m.unpack(returned)
+	if err != nil {
+		return nil, &revert{what, err.Error()}
+	}
+	return values, nil
+}
+
+// run returns what a transaction would return, and keeps none of its effects.
+func (v *view) run(ctx context.Context, from common.Address, tx transaction) ([]byte, error) {
+	if len(v.planned.txs) > 0 && !v.planned.estimated {
+		outcomes, err := v.simulate(ctx, from, []transaction{tx})
+		if err != nil {
+			return nil, err
+		}
+		return outcomes[0].ReturnData, nil
+	}
+	var returned hexutil.Bytes
+	if err := v.m.node.call(ctx, &returned, "eth_call", tx.message(from), v.block); err != nil {
+		return nil, asRevert(err)
+	}
+	return returned, tx.accept(returned)
+}
+
+// An outcome is what one simulated transaction did.
+type outcome struct {
+	Status     hexutil.Uint64
+	ReturnData hexutil.Bytes
+	GasUsed    hexutil.Uint64
+	Logs       []event
+	Error      *nodeError
+}
+
+func (o outcome) reason() string {
+	switch {
+	case len(o.ReturnData) > 0 || o.Error == nil:
+		return revertReason(o.ReturnData)
+	case len(o.Error.revertData()) > 0:
+		return revertReason(o.Error.revertData())
+	}
+	return text.Line(o.Error.Message, 200)
+}
+
+// simulate runs transactions in order after the planned ones. All must succeed.
+func (v *view) simulate(ctx context.Context, from common.Address, txs []transaction) ([]outcome, error) {
+	var calls []map[string]any
+	for _, tx := range v.planned.txs {
+		calls = append(calls, tx.message(v.planned.from))
+	}
+	for _, tx := range txs {
+		calls = append(calls, tx.message(from))
+	}
+	var blocks []struct{ Calls []outcome }
+	request := map[string]any{"blockStateCalls": []any{map[string]any{"calls": calls}}, "traceTransfers": true}
+	if err := v.m.node.call(ctx, &blocks, "eth_simulateV1", request, v.block); err != nil {
+		return nil, err
+	}
+	if len(blocks) != 1 || len(blocks[0].Calls) != len(calls) {
+		return nil, mounts.Failf(mounts.Unavailable, "the node's simulation is incomplete: try again")
+	}
+	before, outcomes := blocks[0].Calls[:len(v.planned.txs)], blocks[0].Calls[len(v.planned.txs):]
+	if i := slices.IndexFunc(before, func(o outcome) bool { return o.Status != 1 }); i >= 0 {
+		return nil, mounts.Failf(mounts.Upstream, "the chain has moved, and an earlier step would now fail (%s): execute again", before[i].reason())
+	}
+	for i, o := range outcomes {
+		if o.Status != 1 {
+			return nil, &revert{reason: o.reason()}
+		}
+		if err := txs[i].accept(o.ReturnData); err != nil {
+			return nil, err
+		}
+	}
+	return outcomes, nil
+}
+
+// cannotSimulate reports whether an error says that the node lacks eth_simulateV1.
+func cannotSimulate(err error) bool {
+	var e *nodeError
+	return errors.As(err, &e) && (e.Code == -32601 || e.Code == -32004 ||
+		e.mentions("method not", "not supported", "unsupported", "does not exist", "not available", "not allowed", "not whitelisted", "unknown method"))
+}
+
+// A revert is a contract's refusal. It unwraps to a failure.
+type revert struct{ what, reason string }
+
+func (r *revert) Error() string {
+	if r.what == "" {
+		return "the transaction would revert: " + r.reason
+	}
+	return r.what + " failed: " + r.reason
+}
+
+func (r *revert) Unwrap() error { return &mounts.Failure{Code: mounts.Upstream, Message: r.Error()} }
+
+// reverted tells a contract's refusal from trouble with the node.
+func reverted(err error) bool {
+	var r *revert
+	return errors.As(err, &r)
+}
+
+// asRevert turns a node's report of a failed execution into a revert.
+func asRevert(err error) error {
+	var e *nodeError
+	switch {
+	case !errors.As(err, &e):
+		return err
+	case len(e.revertData()) > 0:
+		return &revert{reason: revertReason(e.revertData())}
+	case e.Code == 3 || e.mentions("revert", "invalid opcode", "invalid jump", "out of gas", "evm error"):
+		return &revert{reason: e.Message}
+	}
+	return err
+}
+
+func (e *nodeError) revertData() []byte {
+	data, _ := hexutil.Decode(rawjson.String(e.Data))
+	return data
+}
+
+func revertReason(data []byte) string {
+	reason, err := abi.UnpackRevert(data)
+	switch {
+	case err == nil && reason == "STF":
+		return "STF (the router could not draw the input token)"
+	case err == nil:
+		return text.Line(reason, 200)
+	case len(data) >= 4:
+		return "custom error " + hexutil.Encode(data[:4])
+	}
+	return "no reason given"
+}
