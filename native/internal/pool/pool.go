@@ -6,7 +6,6 @@ import "math/big"
 
 // A State is a V2 pair or a V3 pool at one block. Amounts are in base units.
 type State struct {
-	Block  uint64
 	Tokens [2]Token
 	// Reserves is a pair's reserves, or what a V3 pool holds over all its ranges.
 	Reserves [2]*big.Int
