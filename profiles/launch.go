@@ -180,7 +180,7 @@ func (l *loader) build(e *entry) mounts.Mount {
 // ownSecrets are the variables that hold the keys of mdcp's built-ins.
 func ownSecrets() []string {
 	return []string{
-		"PRIVATE_KEY", "WALLET_PRIVATE_KEY", "HEDERA_OPERATOR_KEY",
+		"PRIVATE_KEY", "WALLET_PRIVATE_KEY", "HEDERA_OPERATOR_KEY", "KEYSTORE_PASSWORD", "UNISWAP_API_KEY",
 		"DEBANK_API_KEY", "DEFILLAMA_API_KEY", "GATEWAY_API_KEY", "HAIKU_API_KEY", "IQ_GATEWAY_KEY",
 	}
 }
@@ -189,14 +189,15 @@ func ownSecrets() []string {
 // secrets with the other variables that it matches.
 func (l *loader) withoutOwnSecrets(passEnv []string) []string {
 	var safe []string
+	own := append(ownSecrets(), l.guarded...)
 	for _, pattern := range passEnv {
 		matches := func(name string) bool { return passes([]string{pattern}, name) }
-		if !isPattern(pattern) || !slices.ContainsFunc(ownSecrets(), matches) {
+		if !isPattern(pattern) || !slices.ContainsFunc(own, matches) {
 			safe = append(safe, pattern)
 			continue
 		}
 		for _, name := range slices.Sorted(maps.Keys(l.env)) {
-			if matches(name) && !isPattern(name) && !slices.Contains(ownSecrets(), name) {
+			if matches(name) && !isPattern(name) && !slices.Contains(own, name) {
 				safe = append(safe, name)
 			}
 		}

@@ -38,6 +38,9 @@ type loader struct {
 	// classes are the effects that presets give to tools by their exact names.
 	classes map[string]mounts.Effect
 	connect func(mcpclient.Config) mounts.Mount
+	evm     evmSection
+	// guarded names the variables, beside [ownSecrets], that hold the evm section's secrets.
+	guarded []string
 }
 
 // load puts the user's layers over presets: a tree with the keys mounts and
@@ -62,6 +65,9 @@ func load(options Options, presets table, connect func(mcpclient.Config) mounts.
 	root := field{r: r, value: merged}
 	if l.readSettings(root); r.err != nil {
 		return nil, r.err
+	}
+	if err := l.readEVM(root.get("evm")); err != nil {
+		return nil, err
 	}
 	entries, err := l.readMounts(root.get("mounts"), field{r: r, value: own}.get("mounts").keys(), servers)
 	if err != nil {

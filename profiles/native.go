@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/mdcp/mdcp/mounts"
-	"github.com/mdcp/mdcp/native/amm"
 	"github.com/mdcp/mdcp/native/defillama"
 )
 
@@ -19,7 +18,11 @@ type module struct {
 
 func modules() map[string]module {
 	return map[string]module{
-		"amm":       {nil, func(*loader, field) mounts.Mount { return amm.New(amm.Config{}) }},
+		"amm":       {nil, (*loader).readAMM},
+		"chain":     {nil, evmMount("chain")},
+		"token":     {nil, evmMount("token")},
+		"wallet":    {nil, evmMount("wallet")},
+		"uniswap":   {nil, evmMount("uniswap")},
 		"defillama": {[]string{"api_key", "gateway_url", "gateway_key", "base_url"}, (*loader).readDefiLlama},
 	}
 }

@@ -9,6 +9,10 @@ mounts:
     base_url: ${DEFILLAMA_BASE_URL:-}
   amm:
     native: amm
+  chain: {native: chain}
+  token: {native: token}
+  wallet: {native: wallet}
+  uniswap: {native: uniswap}
   graph:
     summary: The Graph's subgraphs, queried in GraphQL
     launch:
@@ -72,4 +76,5 @@ mounts:
 
 profiles:
   default: [defillama, amm]
+  uniswap: [chain, token, wallet, uniswap]
   hedera: [mirror]

@@ -64,6 +64,23 @@ func (s secretSet) addEncoded(value string) {
 	}
 }
 
+// addKey adds a private key, which may be printed without its prefix, and in lower case.
+func (s secretSet) addKey(key string) {
+	digits := strings.TrimPrefix(strings.TrimSpace(key), "0x")
+	s.add(key)
+	s.add(digits)
+	s.add(strings.ToLower(digits))
+}
+
+// addRPC adds the keys in a node's URL and, if there are any, the whole of it.
+func (s secretSet) addRPC(address string) {
+	keys := secretSet{}
+	if keys.named("rpc", address); len(keys) > 0 {
+		maps.Copy(s, keys)
+		s.add(address)
+	}
+}
+
 func (s secretSet) inLaunch(c mcpclient.Config, env environ) {
 	for name, value := range c.Env {
 		s.named(name, value)
