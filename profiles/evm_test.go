@@ -93,7 +93,7 @@ func TestAMMAsksTheNode(t *testing.T) {
 	}))
 	defer node.Close()
 	m := builtIn(t, "profile: amm", "RPC_URL="+node.URL).Mounts[0].Mount
-	_, err := m.Call(t.Context(), mounts.Call{Tool: "get_pool_health", Args: []byte(`{"pool_id":"` + testAccount + `"}`)})
+	_, err := m.Call(t.Context(), mounts.Call{Tool: "CheckPoolHealth", Args: []byte(`{"pool_id":"` + testAccount + `"}`)})
 	if err == nil || !asked.Load() {
 		t.Errorf("asked %t, error %v", asked.Load(), err)
 	}
