@@ -156,7 +156,7 @@ func (s stage) replay(c *testclient.Client, mount, name string, leftOut ...strin
 	played := 0
 	for label, recorded := range rawjson.Members(dig(contents(s.corpus, "wire", name+".json"), "calls")) {
 		tool, args := rawjson.String(dig(recorded, "request", "name")), dig(recorded, "request", "arguments")
-		// A call without arguments cannot be made, and haiku_execute is never sent.
+		// A call without arguments cannot be made, and haiku_execute needs a plan.
 		if slices.Contains(leftOut, label) || args == nil || tool == "haiku_execute" {
 			continue
 		}
@@ -286,7 +286,12 @@ func TestReplayHaiku(t *testing.T) {
 	s.wantEffects(c, "haiku", map[string]int{"view": 6, "chain": 1})
 }
 
-func TestHaikuExecuteNeverReachesTheChild(t *testing.T) {
+// haikuQuote returns the arguments of the recorded quote.
+func (s stage) haikuQuote() string {
+	return string(dig(contents(s.corpus, "wire", "haiku.json"), "calls", "quote", "request", "arguments"))
+}
+
+func TestHaikuExecuteNeverReachesTheChildUnapproved(t *testing.T) {
 	for mount, config := range map[string]object{
 		"haiku":  {},
 		"copied": {"command": "npx", "args": []string{"-y", "haiku-mcp-server@latest"}},
@@ -294,13 +299,13 @@ func TestHaikuExecuteNeverReachesTheChild(t *testing.T) {
 		t.Run(mount, func(t *testing.T) {
 			s := newStage(t)
 			c := s.serve(object{"mounts": object{mount: config}}, "WALLET_PRIVATE_KEY="+walletKey, "MDCP_TOOLS=dynamic")
-			s.write("case", "yields")
-			testenv.Expect(t, c.Execute(`return await `+mount+`.haiku_discover_yields({})`).Text, "aUSDC")
+			s.write("case", "quote")
+			testenv.Expect(t, c.Execute(`return await `+mount+`.haiku_get_quote(`+s.haikuQuote()+`)`).Text, "q-1")
 			for _, args := range []object{{"quoteId": "q-1"}, {"quoteId": "q-1", "broadcast": false}} {
-				testenv.Expect(t, c.Execute(fmt.Sprintf(`return await %s.haiku_execute(%s)`, mount, rawjson.Marshal(args))).Text, `!"status":"ok"`)
-				c.Call("invoke_endpoint", object{"name": mount + ".haiku_execute", "params": args})
+				testenv.Expect(t, c.Execute(fmt.Sprintf(`return await %s.haiku_execute(%s)`, mount, rawjson.Marshal(args))).Text, `"status":"awaiting_approval"`)
+				testenv.Expect(t, c.Call("invoke_endpoint", object{"name": mount + ".haiku_execute", "params": args}).Text, "awaiting_approval")
 			}
-			testenv.Expect(t, string(contents(s.dir, "haiku.calls")), "haiku_discover_yields", "!haiku_execute")
+			testenv.Expect(t, string(contents(s.dir, "haiku.calls")), "haiku_get_quote", "!haiku_execute")
 		})
 	}
 }
