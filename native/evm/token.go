@@ -105,7 +105,7 @@ func (v *view) balance(ctx context.Context, t token, owner common.Address) (bala
 }
 
 func (v *view) allowance(ctx context.Context, t token, owner, spender common.Address) (*big.Int, error) {
-	if left, ok := v.planned.allowances[grant{t.address, spender}]; ok && v.planned.estimated {
+	if left, ok := v.planned.allowances[grant{t.address, spender}]; ok && v.planned.estimated && owner == v.planned.from {
 		return left, nil
 	}
 	return v.integer(ctx, t.address, "allowance(address,address) returns (uint256)", owner, spender)

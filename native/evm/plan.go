@@ -1,0 +1,159 @@
+package evm
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// A signer is a mount that has chain tools.
+type signer struct{ *mount }
+
+var _ mounts.Signer = signer{}
+
+func (s signer) parse(call mounts.Call) (*step, common.Address, error) {
+	parse := s.tool(call.Tool).step
+	if parse == nil {
+		return nil, common.Address{}, mounts.Failf(mounts.Unavailable, "%s only reads: the operator must leave its effect as view", call.Tool)
+	}
+	wallet, err := s.m.wallet()
+	if err != nil {
+		return nil, wallet, err
+	}
+	step, err := parse(call)
+	return step, wallet, err
+}
+
+func (s signer) Intent(_ context.Context, call mounts.Call) (mounts.Intent, error) {
+	step, wallet, err := s.parse(call)
+	if err != nil {
+		return mounts.Intent{}, err
+	}
+	args := map[string]any{"chainId": s.m.chain.id}
+	maps.Copy(args, step.args)
+	return mounts.Intent{Chain: s.m.chain.name, Signer: wallet.Hex(), Args: rawjson.Marshal(args), Amount: step.amount}, nil
+}
+
+func (s signer) Simulate(ctx context.Context, call mounts.Call, index int) (mounts.Simulation, error) {
+	simulation, err := s.plan(ctx, call, index)
+	return simulation, public(err)
+}
+
+func (s signer) plan(ctx context.Context, call mounts.Call, index int) (none mounts.Simulation, err error) {
+	step, wallet, err := s.parse(call)
+	if err != nil {
+		return none, err
+	}
+	v, err := s.m.view(ctx, call.Scope)
+	if err != nil {
+		return none, err
+	}
+	head, err := s.m.node.header(ctx, v.block)
+	if err != nil {
+		return none, err
+	}
+	d, err := step.build(ctx, v, wallet, nil)
+	if err != nil {
+		return none, err
+	}
+	r, err := v.rehearse(ctx, wallet, d)
+	if err != nil {
+		return none, err
+	}
+	terms, err := v.price(ctx, wallet, head, d, r)
+	if err != nil {
+		return none, err
+	}
+	v.record(call.Scope, wallet, d, r)
+	result := r.result(d, wallet)
+	maps.Copy(result, sentFields(fmt.Sprintf("0x%064x", index+1), r.gas[len(r.gas)-1], uint64(head.Number)+1))
+	return mounts.Simulation{Terms: terms, Result: rawjson.Marshal(result), Placeholders: []string{"txHash"}}, nil
+}
+
+func sentFields(hash string, gas, block uint64) map[string]any {
+	return map[string]any{"txHash": hash, "status": "success", "gasUsed": decimal(gas), "blockNumber": block}
+}
+
+// price completes a draft's terms, and fails if the wallet cannot pay the fees.
+func (v *view) price(ctx context.Context, wallet common.Address, head *header, d *draft, r *rehearsal) (mounts.Terms, error) {
+	terms, coin := d.terms, v.m.chain.coin()
+	rate, err := v.m.node.gasRate(ctx, head)
+	if err != nil {
+		return terms, err
+	}
+	limit := d.spareGas
+	for _, gas := range r.gas {
+		limit += allowedGas(gas)
+	}
+	fee, err := v.amount(ctx, coin, times(rate.wanted(), 2*limit))
+	if err != nil {
+		return terms, err
+	}
+	terms.MaxFee, terms.Priced = &fee, true
+	needed := times(rate.least(), v.planned.gas+r.totalGas())
+	for _, tx := range d.txs {
+		if tx.value != nil {
+			needed.Add(needed, tx.value)
+		}
+	}
+	if err := v.afford(ctx, coin, wallet, with(fee, needed)); err != nil {
+		return terms, fmt.Errorf("with fees, %w", err)
+	}
+	if terms.Changes, err = v.changes(ctx, wallet, r.moves); err != nil {
+		return terms, err
+	}
+	if r.estimated {
+		terms.Notes = append(terms.Notes, "Not simulated: the node lacks eth_simulateV1. Changes are estimates, and quotes do not see earlier steps.")
+	}
+	if chargesL1Fee(v.m.chain.id) {
+		terms.Notes = append(terms.Notes, "This chain adds an L1 data fee, which the maximum fee does not cover.")
+	}
+	return terms, nil
+}
+
+// changes sums up moves for the wallet, in the order in which tokens leave, then arrive.
+func (v *view) changes(ctx context.Context, wallet common.Address, moves []move) ([]mounts.Amount, error) {
+	var changes []mounts.Amount
+	seen := map[common.Address]bool{}
+	for _, m := range moves {
+		value := net(moves, m.token, wallet)
+		if seen[m.token] || value.Sign() == 0 {
+			continue
+		}
+		seen[m.token] = true
+		amount, err := v.amount(ctx, v.m.chain.byAddress(m.token), value)
+		if err != nil {
+			return nil, err
+		}
+		changes = append(changes, amount)
+	}
+	slices.SortStableFunc(changes, func(a, b mounts.Amount) int { return a.Value.Sign() - b.Value.Sign() })
+	return changes, nil
+}
+
+// record adds a step to what its execution has planned.
+func (v *view) record(scope *mounts.Scope, wallet common.Address, d *draft, r *rehearsal) {
+	if scope == nil {
+		return
+	}
+	next := planned{
+		from: wallet, txs: slices.Concat(v.planned.txs, d.txs), moves: slices.Concat(v.planned.moves, r.moves),
+		estimated: r.estimated, allowances: map[grant]*big.Int{}, gas: v.planned.gas + r.totalGas(),
+	}
+	maps.Copy(next.allowances, v.planned.allowances)
+	maps.Copy(next.allowances, d.allowances)
+	s := mounts.ScopeValue[simulations](scope)
+	s.Lock()
+	defer s.Unlock()
+	if s.of == nil {
+		s.of = map[*Module]planned{}
+	}
+	s.of[v.m] = next
+}

@@ -1,0 +1,115 @@
+package evm
+
+import (
+	"context"
+	"maps"
+	"math/big"
+	"slices"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// A rehearsal is what a draft's transactions would do.
+type rehearsal struct {
+	moves     []move
+	gas       []uint64 // for each transaction
+	estimated bool     // the node could not simulate
+}
+
+// rehearse fails if a draft would revert, or break its own terms.
+func (v *view) rehearse(ctx context.Context, wallet common.Address, d *draft) (*rehearsal, error) {
+	if len(d.txs) == 0 {
+		return nil, mounts.Failf(mounts.Upstream, "the step has nothing to send")
+	}
+	if v.planned.estimated {
+		return v.estimate(ctx, wallet, d)
+	}
+	outcomes, err := v.simulate(ctx, wallet, d.txs)
+	if cannotSimulate(err) {
+		return v.estimate(ctx, wallet, d)
+	}
+	if err != nil {
+		return nil, err
+	}
+	r := &rehearsal{}
+	for i, o := range outcomes {
+		r.gas = append(r.gas, uint64(o.GasUsed))
+		moves := transfers(o.Logs)
+		// A node may ignore traceTransfers. The value leaves all the same.
+		if tx := d.txs[i]; tx.value != nil && !slices.ContainsFunc(moves, func(m move) bool { return m.token == common.Address{} }) {
+			moves = append(moves, move{from: wallet, to: tx.to, value: tx.value})
+		}
+		r.moves = append(r.moves, moves...)
+	}
+	return r, v.m.chain.keeps(d.terms, wallet, r.moves)
+}
+
+// estimate stands in for a simulation. It can try only a transaction that nothing precedes.
+func (v *view) estimate(ctx context.Context, wallet common.Address, d *draft) (*rehearsal, error) {
+	if d.mustSimulate {
+		return nil, mounts.Failf(mounts.Unavailable, "this step must be simulated, and the node lacks eth_simulateV1: use uniswap.swap, or another RPC_URL")
+	}
+	if len(v.planned.txs) == 0 {
+		if _, err := v.run(ctx, wallet, d.txs[0]); err != nil {
+			return nil, err
+		}
+	}
+	r := &rehearsal{moves: d.moves, estimated: true}
+	for _, tx := range d.txs {
+		r.gas = append(r.gas, tx.gas)
+	}
+	return r, nil
+}
+
+// keeps fails if moves take more from the wallet than the terms' inputs, or bring less than their minimum.
+func (n *network) keeps(terms mounts.Terms, wallet common.Address, moves []move) error {
+	for _, m := range moves {
+		t, change := n.byAddress(m.token), net(moves, m.token, wallet)
+		if spent := change.Neg(change); spent.Cmp(total(terms.Inputs, t.id())) > 0 {
+			return mounts.Failf(mounts.Upstream, "refused: in simulation the wallet loses %s base units of %s, more than the step shows", spent, t)
+		}
+	}
+	if least := terms.MinOutput; least != nil {
+		if got := net(moves, outputAddress(least), wallet); got.Cmp(least.Value) < 0 {
+			return mounts.Failf(mounts.Upstream, "refused: in simulation the wallet receives %s, under the minimum of %s", spell(with(*least, got)), spell(*least))
+		}
+	}
+	return nil
+}
+
+func total(amounts []mounts.Amount, token string) *big.Int {
+	sum := new(big.Int)
+	for _, a := range amounts {
+		if a.Token == token {
+			sum.Add(sum, a.Value)
+		}
+	}
+	return sum
+}
+
+// outputAddress returns an amount's token, or zero for the native coin.
+func outputAddress(a *mounts.Amount) common.Address {
+	if !common.IsHexAddress(a.Token) {
+		return common.Address{}
+	}
+	return common.HexToAddress(a.Token)
+}
+
+func (r *rehearsal) totalGas() (sum uint64) {
+	for _, gas := range r.gas {
+		sum += gas
+	}
+	return sum
+}
+
+// result returns the tool's own fields, with the rehearsed output.
+func (r *rehearsal) result(d *draft, wallet common.Address) map[string]any {
+	result := map[string]any{}
+	maps.Copy(result, d.result)
+	if least := d.terms.MinOutput; least != nil {
+		result["amountOut"] = net(r.moves, outputAddress(least), wallet).String()
+	}
+	return result
+}

@@ -1,0 +1,225 @@
+package evm
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+func (m *Module) readTokenInfo(ctx context.Context, v *view, call mounts.Call) (any, error) {
+	var args struct{ Token string }
+	if err := decode(call, &args); err != nil {
+		return nil, err
+	}
+	t, err := m.token("token", args.Token)
+	if err != nil {
+		return nil, err
+	}
+	decimals, err := v.decimals(ctx, t)
+	if err != nil {
+		return nil, err
+	}
+	symbol := t.symbol
+	if symbol == "" {
+		if symbol, err = v.ownSymbol(ctx, t); err != nil {
+			return nil, err
+		}
+	}
+	return map[string]any{"address": t.address.Hex(), "symbol": symbol, "decimals": decimals, "listed": t.symbol != ""}, nil
+}
+
+// ownSymbol returns what a token calls itself, which may be a lie, or nothing.
+func (v *view) ownSymbol(ctx context.Context, t token) (string, error) {
+	returned, err := v.run(ctx, common.Address{}, transaction{to: t.address, data: calldata("symbol()")})
+	if err != nil && !reverted(err) {
+		return "", err
+	}
+	if len(returned) == 32 { // early tokens return bytes32
+		return text.Line(string(bytes.TrimRight(returned, "\x00")), 40), nil
+	}
+	if values, err := mustMethod("symbol() returns (string)").unpack(returned); err == nil {
+		return text.Line(values[0].(string), 40), nil
+	}
+	return "", nil
+}
+
+// spender reads an optional spender, which defaults to the router.
+func (m *Module) spender(given *string) (common.Address, error) {
+	if given == nil {
+		return m.chain.router, m.chain.need("router", m.chain.router)
+	}
+	return parseAddress("spender", *given)
+}
+
+// owner reads an optional account, which defaults to the wallet.
+func (m *Module) owner(given *string) (common.Address, error) {
+	switch {
+	case given != nil:
+		return parseAddress("owner", *given)
+	case !m.keyed:
+		return common.Address{}, mounts.Failf(mounts.Auth, "no wallet: pass owner, or the operator must set PRIVATE_KEY")
+	}
+	return m.wallet()
+}
+
+func (m *Module) readAllowance(ctx context.Context, v *view, call mounts.Call) (any, error) {
+	var args struct {
+		Token          string
+		Spender, Owner *string
+	}
+	if err := decode(call, &args); err != nil {
+		return nil, err
+	}
+	t, err := m.erc20("token", args.Token)
+	if err != nil {
+		return nil, err
+	}
+	spender, err := m.spender(args.Spender)
+	if err != nil {
+		return nil, err
+	}
+	owner, err := m.owner(args.Owner)
+	if err != nil {
+		return nil, err
+	}
+	allowance, err := v.allowance(ctx, t, owner, spender)
+	if err != nil {
+		return nil, err
+	}
+	return map[string]any{"allowance": allowance.String(), "spender": spender.Hex(), "token": t.id()}, nil
+}
+
+// unlimited reports whether an amount is one that stands for "everything":
+// the largest uint96, which some tokens store, or the largest uint128 and up.
+func unlimited(amount *big.Int) bool {
+	next := new(big.Int).Add(amount, big.NewInt(1))
+	return next.BitLen() > 128 || next.BitLen() == 97 && next.TrailingZeroBits() == 96
+}
+
+func errUnlimited() error {
+	return mounts.BadArgumentf("amount: unlimited approvals are refused. Approve the exact amount; uniswap.swap does so by itself")
+}
+
+type approval struct {
+	token   token
+	spender common.Address
+	amount  *big.Int
+}
+
+func (m *Module) approveStep(call mounts.Call) (_ *step, err error) {
+	var args struct {
+		Token   string
+		Amount  json.RawMessage
+		Spender *string
+	}
+	if err := decode(call, &args); err != nil {
+		return nil, err
+	}
+	var a approval
+	if a.token, err = m.erc20("token", args.Token); err != nil {
+		return nil, err
+	}
+	if a.spender, err = m.spender(args.Spender); err != nil {
+		return nil, err
+	}
+	if a.amount, err = parseAmount("amount", args.Amount); err != nil {
+		return nil, err
+	}
+	if unlimited(a.amount) {
+		return nil, errUnlimited()
+	}
+	return &step{args: map[string]any{"token": a.token.id(), "spender": a.spender.Hex()}, amount: a.amount, build: a.build}, nil
+}
+
+func (a approval) build(ctx context.Context, v *view, wallet common.Address, approved *mounts.Terms) (*draft, error) {
+	amount, err := v.amount(ctx, a.token, a.amount)
+	if err != nil {
+		return nil, err
+	}
+	if approved == nil {
+		supply, err := v.integer(ctx, a.token.address, "totalSupply() returns (uint256)")
+		if err != nil && !reverted(err) {
+			return nil, err
+		}
+		if err == nil && a.amount.Cmp(supply) > 0 {
+			return nil, errUnlimited()
+		}
+	}
+	current, err := v.allowance(ctx, a.token, wallet, a.spender)
+	if err != nil {
+		return nil, err
+	}
+	txs, err := v.approvals(ctx, a.token, wallet, a.spender, current, a.amount)
+	if err != nil {
+		return nil, err
+	}
+	return &draft{
+		txs: txs,
+		terms: mounts.Terms{
+			Summary:    fmt.Sprintf("Allow %s to spend %s on %s", a.spender, spell(amount), v.m.chain.title()),
+			Allowances: []mounts.Allowance{{Amount: amount, Spender: a.spender.Hex(), Known: v.m.chain.known(a.spender)}},
+		},
+		result:     map[string]any{"spender": a.spender.Hex(), "amount": a.amount.String()},
+		allowances: map[grant]*big.Int{{a.token.address, a.spender}: a.amount},
+	}, nil
+}
+
+type payment struct {
+	token  token
+	to     common.Address
+	amount *big.Int
+}
+
+func (m *Module) transferStep(call mounts.Call) (_ *step, err error) {
+	var args struct {
+		Token, To string
+		Amount    json.RawMessage
+	}
+	if err := decode(call, &args); err != nil {
+		return nil, err
+	}
+	var p payment
+	if p.token, err = m.token("token", args.Token); err != nil {
+		return nil, err
+	}
+	if p.to, err = parseAddress("to", args.To); err != nil {
+		return nil, err
+	}
+	if p.to == (common.Address{}) || p.to == p.token.address || m.chain.known(p.to) {
+		return nil, mounts.BadArgumentf("to is the zero address, the token itself or a router, where the funds would be lost: pass the recipient's address")
+	}
+	if p.amount, err = parsePositive("amount", args.Amount); err != nil {
+		return nil, err
+	}
+	return &step{args: map[string]any{"token": p.token.id(), "to": p.to.Hex()}, amount: p.amount, build: p.build}, nil
+}
+
+func (p payment) build(ctx context.Context, v *view, wallet common.Address, _ *mounts.Terms) (*draft, error) {
+	amount, err := v.amount(ctx, p.token, p.amount)
+	if err != nil {
+		return nil, err
+	}
+	if err := v.afford(ctx, p.token, wallet, amount); err != nil {
+		return nil, err
+	}
+	tx := transaction{to: p.to, value: p.amount, gas: tokenGas / 2}
+	if !p.token.native() {
+		tx = transaction{to: p.token.address, data: calldata("transfer(address,uint256)", p.to, p.amount), gas: tokenGas, check: notFalse}
+	}
+	return &draft{
+		txs: []transaction{tx},
+		terms: mounts.Terms{
+			Summary: fmt.Sprintf("Send %s to %s on %s", spell(amount), p.to, v.m.chain.title()),
+			Inputs:  []mounts.Amount{amount}, Recipients: []string{p.to.Hex()},
+		},
+		result: map[string]any{"to": p.to.Hex(), "amount": p.amount.String()},
+		moves:  []move{{p.token.address, wallet, p.to, p.amount}},
+	}, nil
+}
