@@ -1,4 +1,133 @@
 package evm
 
+import (
+	"context"
+	"encoding/json"
+	"math/big"
+
+	"github.com/ethereum/go-ethereum/common"
+
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/evm/internal/tradingapi"
+)
+
+// apiSlippage is how far the default minimum lies below a quote, in basis points.
+const apiSlippage = 50
+
+// trading holds the tools that use the Trading API.
+type trading struct {
+	m      *Module
+	client *tradingapi.Client
+}
+
 // tradingTools returns the uniswap mount's tools that use the Trading API.
-func (m *Module) tradingTools() []tool { return nil }
+func (m *Module) tradingTools() []tool {
+	t := trading{m, tradingapi.New(m.apiURL, m.apiKey)}
+	var locked string
+	if m.apiKey == "" {
+		locked = "needs UNISWAP_API_KEY"
+	}
+	return []tool{{
+		Tool: mounts.Tool{
+			Name: "apiQuote", Locked: locked,
+			Description: "Quote a swap through the Uniswap Trading API, which routes over several V2 and V3 pools. It does not see planned steps.",
+			Input:       object("tokenIn", tokenSchema, "tokenOut", tokenSchema, "amountIn", amountSchema),
+			Output: object("routing", stringSchema, "amountOut", stringSchema, "minimumAmountOut", stringSchema,
+				"gasFeeUSD?", stringSchema, "rawResponseBytes", integerSchema),
+		},
+		read: t.quote,
+	}, {
+		Tool: mounts.Tool{
+			Name: "apiSwap", Locked: locked,
+			Description: "Swap along the Uniswap Trading API's route. Grants its own exact allowances. amountOutMinimum defaults to 0.5% under the quote.",
+			Input:       object("tokenIn", tokenSchema, "tokenOut", tokenSchema, "amountIn", amountSchema, "amountOutMinimum?", amountSchema),
+			Output: sentSchema("routing", stringSchema, "amountOut", stringSchema, "minimumAmountOut", stringSchema,
+				"rawApiBytesAbsorbed", integerSchema),
+		},
+		step: t.step,
+	}}
+}
+
+// An apiTrade is the checked arguments of either tool.
+type apiTrade struct {
+	trading
+	in, out  token
+	amountIn *big.Int
+	minimum  *big.Int // the program's own; zero leaves it to the plan
+}
+
+func (t trading) parse(call mounts.Call) (*apiTrade, error) {
+	var args struct {
+		TokenIn, TokenOut          string
+		AmountIn, AmountOutMinimum json.RawMessage
+	}
+	err := decode(call, &args)
+	if err != nil {
+		return nil, err
+	}
+	trade := &apiTrade{trading: t, minimum: new(big.Int)}
+	if trade.in, err = t.m.token("tokenIn", args.TokenIn); err != nil {
+		return nil, err
+	}
+	if trade.out, err = t.m.token("tokenOut", args.TokenOut); err != nil {
+		return nil, err
+	}
+	if trade.in == trade.out {
+		return nil, mounts.BadArgumentf("tokenIn and tokenOut must differ")
+	}
+	if trade.amountIn, err = parsePositive("amountIn", args.AmountIn); err != nil {
+		return nil, err
+	}
+	if unlimited(trade.amountIn) {
+		return nil, mounts.BadArgumentf("amountIn is too large: pass the exact amount to sell")
+	}
+	if args.AmountOutMinimum != nil {
+		trade.minimum, err = parseAmount("amountOutMinimum", args.AmountOutMinimum)
+	}
+	return trade, err
+}
+
+func (t *apiTrade) order(wallet common.Address) tradingapi.Order {
+	return tradingapi.Order{ChainID: t.m.chain.id, Wallet: wallet, In: t.in.address, Out: t.out.address, AmountIn: t.amountIn}
+}
+
+// apiMinimum is the default minimum for a quote. It is never zero.
+func apiMinimum(quote *tradingapi.Quote) *big.Int {
+	if minimum := scale(quote.AmountOut, 10_000-apiSlippage, 10_000); minimum.Sign() > 0 {
+		return minimum
+	}
+	return quote.AmountOut
+}
+
+func (t trading) quote(ctx context.Context, _ *view, call mounts.Call) (any, error) {
+	trade, err := t.parse(call)
+	if err != nil {
+		return nil, err
+	}
+	// The API wants a swapper even for a price, and reads need no wallet.
+	swapper := common.HexToAddress("0x000000000000000000000000000000000000dEaD")
+	if t.m.keyed {
+		if swapper, err = t.m.wallet(); err != nil {
+			return nil, err
+		}
+	}
+	quote, err := t.client.Quote(ctx, trade.order(swapper), apiSlippage)
+	if err != nil {
+		return nil, err
+	}
+	return struct {
+		Routing   string `json:"routing"`
+		AmountOut string `json:"amountOut"`
+		Minimum   string `json:"minimumAmountOut"`
+		GasFeeUSD string `json:"gasFeeUSD,omitempty"`
+		Size      int    `json:"rawResponseBytes"`
+	}{quote.Routing, quote.AmountOut.String(), apiMinimum(quote).String(), quote.GasFeeUSD, quote.Size}, nil
+}
+
+func (t trading) step(call mounts.Call) (*step, error) {
+	trade, err := t.parse(call)
+	if err != nil {
+		return nil, err
+	}
+	return &step{args: map[string]any{"tokenIn": trade.in.id(), "tokenOut": trade.out.id()}, amount: trade.amountIn, build: trade.build}, nil
+}
