@@ -11,6 +11,7 @@ import (
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/proxy/internal/face"
 	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/plan"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
 )
 
@@ -22,6 +23,8 @@ type Config struct {
 	Tools  string
 	Limits Limits
 	Policy Policy
+	// PendingAfter is how long Execute and Resume wait for steps to land: 45 s.
+	PendingAfter time.Duration
 	// StateDir is the folder of the store. Without one nothing can be stored.
 	StateDir string
 	// Secrets are masked wherever they would reach a program, a reply or a log.
@@ -45,6 +48,24 @@ type Limits struct {
 type Policy struct {
 	Write string // "allow" (the default), "approve" or "deny"
 	Chain string // "approve" (the default) or "deny"
+	// Approval is "human" (the default), or "client" to take a client's resume as approval.
+	Approval string
+	// PlanTTL is how long a plan waits for approval, and then to be sent: 15 minutes.
+	PlanTTL time.Duration
+	Budgets []Budget
+}
+
+// A Budget approves plans without a person, within its bounds.
+type Budget struct {
+	// Chain limits the budget to one chain. Empty gives it to each.
+	Chain string
+	// PerDay holds whole tokens as decimal text, by symbol or address, for one UTC day.
+	PerDay map[string]string
+	// Tools lists full tool names. Recipients and Spenders list accounts, beside
+	// the signer and the chain's own routers.
+	Tools, Recipients, Spenders []string
+	// MaxSlippage is a fraction of mdcp's own quote: 0.01.
+	MaxSlippage float64
 }
 
 // minMemory is what an empty runtime needs, with some room to work.
@@ -58,6 +79,12 @@ func (c Config) complete() (Config, error) {
 	l.Calls = cmp.Or(l.Calls, 100)
 	l.Concurrency = cmp.Or(l.Concurrency, 10)
 	l.Output = cmp.Or(l.Output, 24<<10)
+	c.Policy.PlanTTL = cmp.Or(c.Policy.PlanTTL, 15*time.Minute)
+	for _, budget := range c.Policy.Budgets {
+		if err := plan.Budget(budget).Check(); err != nil {
+			return c, err
+		}
+	}
 	c.Version = cmp.Or(c.Version, "unknown")
 	if c.Logger == nil {
 		c.Logger = slog.New(slog.DiscardHandler)
@@ -71,6 +98,7 @@ func (c Config) complete() (Config, error) {
 		oneOf("tools", &c.Tools, face.Code, face.Dynamic, face.Direct),
 		oneOf("policy.write", &c.Policy.Write, gate.Allow, gate.Approve, gate.Deny),
 		oneOf("policy.chain", &c.Policy.Chain, gate.Approve, gate.Deny),
+		oneOf("policy.approval", &c.Policy.Approval, "human", "client"),
 	)
 }
 

@@ -100,18 +100,16 @@ func TestRepliesFitTheOutputLimit(t *testing.T) {
 }
 
 func TestRefusedCallsNeverReachTheMount(t *testing.T) {
-	for _, rule := range []string{"deny", "approve"} {
-		var u upstream
-		spec := u.spec()
-		spec.Deny = []string{"h*"}
-		p := start(t, proxy.Config{Mounts: []mounts.Spec{spec}, Policy: proxy.Policy{Write: rule}})
-		testenv.Expect(t, execute(t, p, `await s.send_transaction()`), `"status":"error"`, "was not called", "chain")
-		testenv.Expect(t, execute(t, p, `await s.put()`), `"status":"error"`, "was not called", "write")
-		testenv.Expect(t, execute(t, p, `await s.HI()`), `"status":"error"`, "denied by mounts.s.tools")
-		testenv.Expect(t, execute(t, p, `await s.find({query: 1})`), `"status":"error"`, "invalid arguments")
-		if calls := u.called(); len(calls) > 0 {
-			t.Errorf("policy.write %s let through %v", rule, calls)
-		}
+	var u upstream
+	spec := u.spec()
+	spec.Deny = []string{"h*"}
+	p := start(t, proxy.Config{Mounts: []mounts.Spec{spec}, Policy: proxy.Policy{Write: "deny", Chain: "deny"}})
+	testenv.Expect(t, execute(t, p, `await s.send_transaction()`), `"status":"error"`, "policy.chain is deny")
+	testenv.Expect(t, execute(t, p, `await s.put()`), `"status":"error"`, "policy.write is deny")
+	testenv.Expect(t, execute(t, p, `await s.HI()`), `"status":"error"`, "denied by mounts.s.tools")
+	testenv.Expect(t, execute(t, p, `await s.find({query: 1})`), `"status":"error"`, "invalid arguments")
+	if calls := u.called(); len(calls) > 0 {
+		t.Errorf("let through %v", calls)
 	}
 }
 

@@ -17,9 +17,12 @@ import (
 	"github.com/mdcp/mdcp/proxy/internal/engine"
 	"github.com/mdcp/mdcp/proxy/internal/face"
 	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/ledger"
 	"github.com/mdcp/mdcp/proxy/internal/observed"
+	"github.com/mdcp/mdcp/proxy/internal/plan"
 	"github.com/mdcp/mdcp/proxy/internal/redact"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/proxy/internal/reply"
 	"github.com/mdcp/mdcp/proxy/internal/results"
 	"github.com/mdcp/mdcp/proxy/internal/state"
 	"github.com/mdcp/mdcp/proxy/internal/store"
@@ -39,6 +42,9 @@ type Proxy struct {
 	engine   *engine.Engine
 	docs     *docs.Docs
 	face     *face.Face
+	wait     time.Duration
+	// end stops the plans that are being sent.
+	end context.CancelFunc
 }
 
 // New checks the config and returns a proxy that owns its mounts. It starts
@@ -48,7 +54,7 @@ func New(config Config) (*Proxy, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &Proxy{store: store.New(config.StateDir)}
+	p := &Proxy{store: store.New(config.StateDir), wait: config.PendingAfter}
 	saved := state.New(p.store)
 	specs := append(slices.Clone(config.Mounts), mounts.Spec{Name: stateMount, Mount: saved})
 	var kept *results.Mount
@@ -79,14 +85,25 @@ func New(config Config) (*Proxy, error) {
 		Logger:      config.Logger,
 	})
 	sandboxLimits := sandbox.Limits{Timeout: limits.Timeout, Memory: limits.Memory, LogBytes: limits.Output, ResultBytes: mounts.MaxResultBytes}
-	p.engine = &engine.Engine{Gate: g, Pool: sandbox.NewPool(sandboxLimits), State: saved, Results: kept, Timeout: limits.Timeout, Output: limits.Output}
+	book := &ledger.Ledger{Store: p.store, Gate: g, State: saved, TTL: config.Policy.PlanTTL}
+	book.Life, p.end = context.WithCancel(context.Background())
+	for _, budget := range config.Policy.Budgets {
+		book.Budgets = append(book.Budgets, plan.Budget(budget))
+	}
+	p.engine = &engine.Engine{
+		Gate: g, Pool: sandbox.NewPool(sandboxLimits), Ledger: book, Results: kept,
+		Timeout: limits.Timeout, Output: limits.Output, TrustClient: config.Policy.Approval == "client",
+	}
 	p.docs = &docs.Docs{Gate: g, Limits: sandboxLimits, Output: limits.Output}
 	p.face = &face.Face{Mode: face.Mode(config.Tools), Version: config.Version, Engine: p.engine, Docs: p.docs}
 	return p, nil
 }
 
-// Close stops the workers and the mounts, and closes the store.
+// Close stops the workers and the mounts, and closes the store. A plan that is
+// being sent stops where it is, and can be resumed.
 func (p *Proxy) Close() error {
+	p.end()
+	p.engine.Close()
 	p.engine.Pool.Close()
 	p.engine.Gate.Close()
 	return errors.Join(p.registry.Close(), p.store.Close())
@@ -102,11 +119,13 @@ func (p *Proxy) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) err
 type Request struct {
 	// Code is JavaScript or TypeScript.
 	Code string
+	// Key names a request that pays, so that sending it again cannot pay again.
+	Key string
 }
 
 // A Reply is what a model is sent after an execution.
 type Reply struct {
-	// Status repeats the status field of Text: "ok" or "error".
+	// Status repeats the status field of Text: "ok", "error", "awaiting_approval" or "pending".
 	Status string
 	// Text is compact JSON within the output limit.
 	Text string
@@ -117,9 +136,15 @@ type Reply struct {
 // Execute runs a program. Whatever goes wrong is told in the reply.
 func (p *Proxy) Execute(ctx context.Context, request Request) Reply {
 	started := time.Now()
-	r := p.engine.Execute(ctx, face.LocalOwner, request.Code)
+	r := p.engine.Execute(ctx, engine.Request{Owner: face.LocalOwner, Job: plan.Job{Code: request.Code}, Key: request.Key, Wait: p.wait})
+	return p.reply(ctx, "execute", started, len(request.Code), r)
+}
+
+// reply renders a reply, and logs the call that it answers.
+func (p *Proxy) reply(ctx context.Context, tool string, started time.Time, argsBytes int, whole reply.Reply) Reply {
+	r := whole.Render(p.engine.Output)
 	p.engine.Gate.Log(ctx, gate.Record{
-		Tool: "execute", Status: string(r.Status), Started: started, ArgsBytes: len(request.Code), ResultBytes: len(r.Text), Boundary: true,
+		Tool: tool, Status: string(r.Status), Started: started, ArgsBytes: argsBytes, ResultBytes: len(r.Text), Boundary: true,
 	})
 	return Reply{Status: string(r.Status), Text: r.Text, Media: r.Media}
 }

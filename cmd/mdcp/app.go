@@ -22,6 +22,8 @@ type app struct {
 	logCalls bool
 	// wait bounds how long a command waits for mounts to start.
 	wait time.Duration
+	// pendingAfter bounds how long one waits for steps to land.
+	pendingAfter time.Duration
 
 	config *profiles.Config
 	proxy  *proxy.Proxy
@@ -48,14 +50,15 @@ func (a *app) withProxy(do action) func(*cobra.Command, []string) error {
 			logger.Warn(warning)
 		}
 		a.proxy, err = proxy.New(proxy.Config{
-			Mounts:   a.config.Mounts,
-			Tools:    a.config.Tools,
-			Limits:   proxy.Limits(a.config.Limits),
-			Policy:   proxy.Policy(a.config.Policy),
-			StateDir: a.config.StateDir,
-			Secrets:  a.config.Secrets,
-			Logger:   logger,
-			Version:  version(),
+			Mounts:       a.config.Mounts,
+			Tools:        a.config.Tools,
+			Limits:       proxy.Limits(a.config.Limits),
+			Policy:       policyOf(a.config.Policy),
+			PendingAfter: a.pendingAfter,
+			StateDir:     a.config.StateDir,
+			Secrets:      a.config.Secrets,
+			Logger:       logger,
+			Version:      version(),
 		})
 		if err != nil {
 			return badUsage(err)
@@ -67,6 +70,14 @@ func (a *app) withProxy(do action) func(*cobra.Command, []string) error {
 		}()
 		return do(cmd.Context(), cmd, args)
 	}
+}
+
+func policyOf(p profiles.Policy) proxy.Policy {
+	policy := proxy.Policy{Write: p.Write, Chain: p.Chain, Approval: p.Approval, PlanTTL: p.PlanTTL}
+	for _, budget := range p.Budgets {
+		policy.Budgets = append(policy.Budgets, proxy.Budget(budget))
+	}
+	return policy
 }
 
 // inspecting completes a command that looks at the mounts once they are up.

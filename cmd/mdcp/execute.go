@@ -3,20 +3,18 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
-	"strings"
-	"unicode"
 
 	"github.com/spf13/cobra"
 
+	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/proxy"
 	"github.com/mdcp/mdcp/sandbox"
 )
 
 func (a *app) executeCommand() *cobra.Command {
-	var file string
+	var file, key string
 	cmd := &cobra.Command{
 		Use:   "execute [CODE | -f FILE | -]",
 		Short: "Run a program and print its reply",
@@ -30,10 +28,12 @@ func (a *app) executeCommand() *cobra.Command {
 			if err != nil {
 				return badUsage(err)
 			}
-			return emitReply(cmd, a.proxy.Execute(ctx, proxy.Request{Code: code}))
+			return emitReply(cmd, a.proxy.Execute(ctx, proxy.Request{Code: code, Key: key}))
 		}),
 	}
 	cmd.Flags().StringVarP(&file, "file", "f", "", "read the program from this `file`")
+	cmd.Flags().StringVar(&key, "key", "", "name a program that pays, so that running it again cannot pay again")
+	a.addPendingFlag(cmd)
 	return cmd
 }
 
@@ -59,24 +59,18 @@ func readProgram(stdin io.Reader, args []string, file string) (string, error) {
 
 // emitReply prints a reply, and turns its status into the exit status.
 func emitReply(cmd *cobra.Command, reply proxy.Reply) error {
-	// JSON may hold some control characters unescaped. Escaping keeps the data
-	// whole, where emit would replace them.
-	var escaped strings.Builder
-	for _, r := range reply.Text {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
-			fmt.Fprintf(&escaped, `\u%04x`, r)
-		} else {
-			escaped.WriteRune(r)
-		}
-	}
-	if err := emit(cmd, escaped.String()); err != nil {
+	if err := emit(cmd, text.Escaped(reply.Text)); err != nil {
 		return err
 	}
 	if len(reply.Media) > 0 {
 		cmd.PrintErrln("mdcp: attachments are sent only to MCP clients; return a piece's .data to print its base64")
 	}
-	if reply.Status != "ok" {
+	switch reply.Status {
+	case "ok":
+		return nil
+	case "error":
 		return &exitError{status: exitFailed}
+	default:
+		return &exitError{status: exitWaiting}
 	}
-	return nil
 }

@@ -18,8 +18,9 @@ import (
 
 // Exit statuses.
 const (
-	exitFailed = 1
-	exitUsage  = 2
+	exitFailed  = 1
+	exitUsage   = 2
+	exitWaiting = 3 // awaiting approval, or pending
 )
 
 // An exitError ends the program with a status. Its message may be empty, when
@@ -83,6 +84,7 @@ func newRoot() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return emit(cmd, "mdcp "+version()) },
 	})
+	root.AddCommand(a.planCommands()...)
 	return root
 }
 

@@ -86,7 +86,7 @@ func TestDirectMode(t *testing.T) {
 	tools := c.Tools()
 	var reached []string
 	for _, name := range toolNames(tools) {
-		if !regexp.MustCompile(`^[a-z]+__[A-Za-z0-9_-]+$`).MatchString(name) || len(name) > 64 {
+		if !regexp.MustCompile(`^(resume|[a-z]+__[A-Za-z0-9_-]+)$`).MatchString(name) || len(name) > 64 {
 			t.Errorf("providers refuse the name %q", name)
 		}
 		if strings.HasPrefix(name, "odd__") {
@@ -96,13 +96,13 @@ func TestDirectMode(t *testing.T) {
 	if want := []string{long + "a", long + "b", "a.b", "a_b", "prix_été"}; !slices.Equal(reached, want) {
 		t.Errorf("reached %q, want %q", reached, want)
 	}
-	testenv.Expect(t, string(tools), `"inputSchema":{"type":"object"},"name":"notes__get_env"`, `!"execute"`)
+	testenv.Expect(t, string(tools), `"inputSchema":{"type":"object"},"name":"notes__get_env"`, `"name":"resume"`, `!"execute"`)
 
 	if got := c.Call("notes__find", json.RawMessage(`{"title":"a"}`)); got.Text != `{"title":"a"}` || got.IsError {
 		t.Errorf("got %s", got.Raw)
 	}
 	testenv.Expect(t, string(c.Call("notes__find", object{"titel": "a"}).Raw), "did you mean title?", `"isError":true`)
-	testenv.Expect(t, c.Call("notes__send_transaction", nil).Text, "was not called")
+	testenv.Expect(t, c.Call("notes__send_transaction", nil).Text, `"status":"awaiting_approval"`)
 	testenv.Expect(t, c.Call("off__any", nil).Text, "unavailable", "TOKEN unset")
 	testenv.Expect(t, c.Call("notes__fnid", nil).Text, "Nearest: notes__find", "!search_docs")
 	c.Call("state__write", object{"name": "n", "data": 7})

@@ -2,6 +2,7 @@
 package text
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 	"unicode"
@@ -40,6 +41,20 @@ func Printable(s string) string {
 		}
 		return r
 	}, s)
+}
+
+// Escaped writes the characters that [Printable] replaces as \u escapes, which
+// keeps JSON whole and safe to show.
+func Escaped(json string) string {
+	var out strings.Builder
+	for _, r := range json {
+		if unicode.IsControl(r) || unicode.In(r, unicode.Bidi_Control, unicode.Zl, unicode.Zp) {
+			fmt.Fprintf(&out, `\u%04x`, r)
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
 }
 
 // Line folds s into one printable line of at most n bytes.

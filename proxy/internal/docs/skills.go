@@ -17,7 +17,7 @@ import (
 var guides embed.FS
 
 // topics are the guides that belong to no mount. The first is the default.
-var topics = [...]string{"execute", "policies"}
+var topics = [...]string{"execute", "policies", "signing"}
 
 // Skill returns the guide on a topic. snapshot is asked only for the mount that
 // the topic names. With no topic it gives the first guide and the list of the others.
@@ -57,10 +57,14 @@ func (d *Docs) guide(topic string) string {
 }
 
 func ruleText(rule gate.Rule) string {
-	if rule == gate.Allow {
+	switch rule {
+	case gate.Allow:
 		return "Runs."
+	case gate.Approve:
+		return "Joins a plan, and is sent only once that is approved."
+	default:
+		return "Refused: the call throws and nothing is sent."
 	}
-	return "Refused: the call throws and nothing is sent."
 }
 
 func (d *Docs) mountGuide(s registry.Snapshot) string {

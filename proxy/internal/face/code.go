@@ -9,6 +9,8 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/mdcp/mdcp/proxy/internal/engine"
+	"github.com/mdcp/mdcp/proxy/internal/plan"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
 	"github.com/mdcp/mdcp/proxy/internal/validate"
@@ -32,7 +34,7 @@ func (f *Face) codeTools() []ownTool {
 	return []ownTool{
 		newTool(mcp.Tool{
 			Name:           executeName,
-			RawInputSchema: []byte(`{"type":"object","properties":{"code":{"type":"string"}},"required":["code"]}`),
+			RawInputSchema: []byte(`{"type":"object","properties":{"code":{"type":"string"},"key":{"type":"string","description":"For programs that pay: the same key never pays twice"}},"required":["code"]}`),
 		}, f.execute),
 		newTool(mcp.Tool{
 			Name:           "search_docs",
@@ -42,10 +44,11 @@ func (f *Face) codeTools() []ownTool {
 		}, f.searchDocs),
 		newTool(mcp.Tool{
 			Name:           "skills",
-			Description:    "Short guides. Topics: execute, policies, or a mount's name.",
+			Description:    "Short guides. Topics: execute, policies, signing, or a mount's name.",
 			RawInputSchema: []byte(`{"type":"object","properties":{"topic":{"type":"string"}}}`),
 			Annotations:    readOnly,
 		}, f.skills),
+		f.resumeTool(),
 	}
 }
 
@@ -65,8 +68,8 @@ func newTool[Args any](tool mcp.Tool, handle func(context.Context, Args) reply.R
 	}}
 }
 
-func (f *Face) execute(ctx context.Context, args struct{ Code string }) reply.Rendered {
-	return f.Engine.Execute(ctx, LocalOwner, args.Code)
+func (f *Face) execute(ctx context.Context, args struct{ Code, Key string }) reply.Rendered {
+	return f.Engine.Execute(ctx, engine.Request{Owner: ownerOf(ctx), Job: plan.Job{Code: args.Code}, Key: args.Key}).Render(f.Engine.Output)
 }
 
 type searchArgs struct {

@@ -18,7 +18,6 @@ import (
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
-	"github.com/mdcp/mdcp/proxy/internal/engine"
 	"github.com/mdcp/mdcp/proxy/internal/gate"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
@@ -119,8 +118,7 @@ func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
 			if err != nil {
 				return reply.Failed(err.Error())
 			}
-			r := f.Engine.Invoke(ctx, LocalOwner, engine.Invocation{Mount: mount, Tool: tool, Args: args})
-			return r.RenderBare(f.Engine.Output, reply.AsText)
+			return f.invoke(ctx, mount, tool, args, "").RenderBare(f.Engine.Output, reply.AsText)
 		}), nil
 	})
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/proxy/internal/engine"
+	"github.com/mdcp/mdcp/proxy/internal/plan"
 	"github.com/mdcp/mdcp/proxy/internal/registry"
 	"github.com/mdcp/mdcp/proxy/internal/reply"
 )
@@ -123,8 +124,16 @@ func (f *Face) invokeEndpoint(ctx context.Context, args invokeArgs) reply.Render
 	if err != nil {
 		return reply.Failed(err.Error())
 	}
-	r := f.Engine.Invoke(ctx, LocalOwner, engine.Invocation{Mount: mount, Tool: tool, Args: args.Params, Filter: args.Filter})
-	return r.RenderBare(f.Engine.Output, reply.AsJSON)
+	return f.invoke(ctx, mount, tool, args.Params, args.Filter).RenderBare(f.Engine.Output, reply.AsJSON)
+}
+
+// invoke makes one call, as an execution of its own.
+func (f *Face) invoke(ctx context.Context, mount *registry.Mount, tool string, args json.RawMessage, filter string) reply.Reply {
+	if compact, err := rawjson.Compact(args); err == nil {
+		args = compact
+	}
+	job := plan.Job{Tool: mount.Name + "." + tool, Args: string(args), Filter: filter}
+	return f.Engine.Execute(ctx, engine.Request{Owner: ownerOf(ctx), Job: job})
 }
 
 func (f *Face) endpoint(qualified string) (*registry.Mount, string, error) {

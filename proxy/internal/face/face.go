@@ -32,6 +32,9 @@ const (
 // LocalOwner owns what is stored over stdio and from the command line.
 const LocalOwner = "local"
 
+// ownerOf returns who a request comes from.
+func ownerOf(context.Context) string { return LocalOwner }
+
 // A Face serves one mode. Every field must be set.
 type Face struct {
 	Mode    Mode
@@ -53,23 +56,29 @@ func (f *Face) Instructions() string {
 // Tools returns the tool list for the mounts in the given state.
 func (f *Face) Tools(snapshots []registry.Snapshot) []mcp.Tool {
 	tools := []mcp.Tool{}
-	for _, own := range f.ownTools() {
-		if own.Name == executeName {
-			own.Description = f.Docs.Describe(snapshots)
-		}
-		tools = append(tools, own.Tool)
-	}
+	gated := false
 	for name, tool := range f.exposed(snapshots) {
 		tools = append(tools, f.directTool(name, tool))
+		gated = gated || f.Engine.Gate.Policy.Rule(tool.Effect) == gate.Approve
 	}
-	return tools
+	if f.Mode == Direct && !gated {
+		return tools
+	}
+	var own []mcp.Tool
+	for _, tool := range f.ownTools() {
+		if tool.Name == executeName {
+			tool.Description = f.Docs.Describe(snapshots)
+		}
+		own = append(own, tool.Tool)
+	}
+	return append(own, tools...)
 }
 
 // ownTools returns the mode's tools that belong to no mount.
 func (f *Face) ownTools() []ownTool {
 	switch f.Mode {
 	case Direct:
-		return nil
+		return []ownTool{f.resumeTool()}
 	case Dynamic:
 		return append(f.codeTools(), f.dynamicTools()...)
 	default:
@@ -125,10 +134,14 @@ func (f *Face) answer(ctx context.Context, name string, request mcp.CallToolRequ
 	if len(args) == 0 || string(args) == "null" {
 		args = json.RawMessage("{}")
 	}
-	r := handle(ctx, args)
+	turn := &exchange{MultiRoundTripParams: request.Params.MultiRoundTripParams}
+	r := handle(context.WithValue(ctx, exchangeKey{}, turn), args)
 	f.Engine.Gate.Log(ctx, gate.Record{
 		Tool: name, Status: string(r.Status), Started: started, ArgsBytes: len(args), ResultBytes: len(r.Text), Boundary: true,
 	})
+	if turn.ask != nil {
+		return turn.ask
+	}
 	result := &mcp.CallToolResult{IsError: r.Status == reply.Error, Content: []mcp.Content{mcp.NewTextContent(cmp.Or(r.Text, "(empty)"))}}
 	for _, media := range r.Media {
 		if media.Type == "audio" {

@@ -24,19 +24,22 @@ import (
 // maxSignatureBytes bounds the signature quoted in an error.
 const maxSignatureBytes = 1200
 
-var errNotSent = &mounts.Failure{Code: mounts.Timeout, Message: "not sent: the execution ended first"}
+// ErrEnded is the failure of a call that was not sent, because its execution had ended.
+var ErrEnded = &mounts.Failure{Code: mounts.Timeout, Message: "not sent: the execution ended first"}
 
 // A call is one call on its way through the gate.
 type call struct {
-	run   *Run
-	mount *registry.Mount
-	name  string // as written, without the mount's
-	args  []json.RawMessage
+	run    *Run
+	mount  *registry.Mount
+	name   string // as written, without the mount's
+	args   []json.RawMessage
+	escort Escort
 
 	turn    <-chan struct{} // closed when the call before it is under way; nil if there is none
 	release func()          // lets the call after it go
 
 	tool *registry.Tool // once looked up
+	step bool
 }
 
 func (c *call) do(ctx context.Context) Outcome {
@@ -57,7 +60,8 @@ func (c *call) do(ctx context.Context) Outcome {
 		name = c.tool.FullName()
 	}
 	o := c.run.gate.outcome(name, result, err)
-	if err == nil && len(result.Media) == 0 {
+	o.Unsent = c.step && errors.Is(err, ErrEnded)
+	if err == nil && len(result.Media) == 0 && !c.step {
 		c.run.gate.Observed.Observe(c.tool, o.Result.Data)
 	}
 	return o
@@ -84,7 +88,14 @@ func (c *call) pass(ctx context.Context) (mounts.Result, error) {
 	if err != nil {
 		return mounts.Result{}, c.invalid(err)
 	}
-	result, err := c.share(ctx, args)
+	var result mounts.Result
+	request := mounts.Call{Tool: c.tool.Name, Args: args, Effect: c.tool.Effect, Scope: c.run.Scope}
+	if c.step = c.escort.Admit(c.tool); c.step {
+		c.release()
+		result, err = c.escort.Step(ctx, c.tool, request, c.share)
+	} else {
+		result, err = c.share(ctx, request)
+	}
 	if mistaken, ok := errors.AsType[*mounts.ArgumentError](err); ok {
 		return mounts.Result{}, c.invalid(mistaken)
 	}
@@ -99,7 +110,7 @@ func (c *call) lookUp(ctx context.Context) error {
 	listing, err := c.mount.Listing(ctx)
 	switch {
 	case errors.Is(ctx.Err(), context.Canceled):
-		return errNotSent
+		return ErrEnded
 	case errors.Is(err, mounts.ErrStarting):
 		return mounts.Failf(mounts.Unavailable, "%s is still starting. Try again in a few seconds", c.mount.Name)
 	case err != nil:
@@ -119,15 +130,10 @@ func (c *call) checkPolicy() error {
 	if c.tool.Locked != "" {
 		return mounts.Failf(mounts.Auth, "%s %s. Use another tool, or tell the user", name, c.tool.Locked)
 	}
-	switch c.run.gate.Policy.Rule(effect) {
-	case Allow:
-		return nil
-	case Approve:
-		return mistakef(denied, "%s was not called: %s tools need an approved plan, which this version of mdcp cannot make. "+
-			"Tell the user; if the class is wrong, they can correct it in mounts.%s.effects", name, effect, c.mount.Spec.Name)
-	default:
+	if c.run.gate.Policy.Rule(effect) == Deny {
 		return mistakef(denied, "%s was not called: policy.%s is deny. Use view tools, or ask the user to change the policy", name, effect)
 	}
+	return nil
 }
 
 func (c *call) validate() (args json.RawMessage, hints []string, err error) {
@@ -175,13 +181,13 @@ func (c *call) invalid(cause error) error {
 }
 
 // send waits for one of the mount's slots and makes the call.
-func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, error) {
+func (c *call) send(ctx context.Context, request mounts.Call) (mounts.Result, error) {
 	g, spec := c.run.gate, c.mount.Spec
 	if err := g.mounts[c.mount].slots.Acquire(ctx, 1); errors.Is(err, context.DeadlineExceeded) {
 		return mounts.Result{}, mounts.Failf(mounts.Timeout,
 			"not sent: time ran out behind other calls to %s (limits.concurrency is %d). Make fewer calls", c.mount.Name, g.Concurrency)
 	} else if err != nil {
-		return mounts.Result{}, errNotSent
+		return mounts.Result{}, ErrEnded
 	}
 	defer g.mounts[c.mount].slots.Release(1)
 	if c.mount.Spec.Name != g.Ordered {
@@ -194,7 +200,7 @@ func (c *call) send(ctx context.Context, args json.RawMessage) (mounts.Result, e
 		limited, cancel = context.WithTimeout(ctx, spec.Timeout)
 		defer cancel()
 	}
-	result, err := spec.Mount.Call(limited, mounts.Call{Tool: c.tool.Name, Args: args, Effect: c.tool.Effect, Scope: c.run.Scope})
+	result, err := spec.Mount.Call(limited, request)
 	if err == nil && c.tool.Effect == mounts.Write {
 		c.run.noteWrite(c.tool.FullName())
 	}

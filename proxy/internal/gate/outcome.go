@@ -33,6 +33,8 @@ type Outcome struct {
 	Code, Error string
 	// Mistake is set when the caller is at fault, not the upstream.
 	Mistake bool
+	// Unsent is set for a step that was stopped: the reply tells of it elsewhere.
+	Unsent bool
 }
 
 // Status is the call's status in the log.

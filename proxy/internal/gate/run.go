@@ -20,6 +20,9 @@ const maxNotes = 20
 // the account of its calls.
 type Run struct {
 	Scope *mounts.Scope
+	// Fresh sends reads past the cache, and Unlogged leaves the log to the caller.
+	// Set them before the first call.
+	Fresh, Unlogged bool
 
 	gate     *Gate
 	inFlight sync.WaitGroup
@@ -43,15 +46,37 @@ func (g *Gate) NewRun(owner string) *Run {
 	return &Run{gate: g, Scope: &mounts.Scope{Owner: owner}, lanes: map[*registry.Mount]chan struct{}{}}
 }
 
-// Start begins a program's call and returns at once. done gets the outcome,
+// A Request is a call as it was written.
+type Request struct {
+	Tool   string
+	Args   []json.RawMessage
+	Escort Escort
+}
+
+// An Escort takes over a call that is a step of a plan. No call that the policy
+// gates reaches its mount but through Step.
+type Escort interface {
+	// Admit reports whether the call is a step. It is asked as soon as the tool
+	// is known, which is in the order of the calls unless a mount is starting,
+	// and again before the call is sent.
+	Admit(tool *registry.Tool) bool
+	// Step plans or sends a call whose arguments are valid.
+	Step(ctx context.Context, tool *registry.Tool, call mounts.Call, send Sender) (mounts.Result, error)
+}
+
+// A Sender makes a call on its mount.
+type Sender func(context.Context, mounts.Call) (mounts.Result, error)
+
+// Start begins a call and returns at once. done gets the outcome,
 // exactly once. The calls to one mount are sent in the order they were started.
-func (r *Run) Start(ctx context.Context, name string, args []json.RawMessage, done func(Outcome)) {
+func (r *Run) Start(ctx context.Context, request Request, done func(Outcome)) {
+	name, args := request.Tool, request.Args
 	record := Record{Started: time.Now()}
 	for _, arg := range args {
 		record.ArgsBytes += len(arg)
 	}
 	finish := func(o Outcome) {
-		if r.note(o) {
+		if r.note(o) && !r.Unlogged {
 			record.Tool, record.Status, record.ResultBytes = o.Tool, o.Status(), len(o.Result.Data)
 			r.gate.Log(ctx, record)
 		}
@@ -68,7 +93,12 @@ func (r *Run) Start(ctx context.Context, name string, args []json.RawMessage, do
 		finish(r.gate.outcome(name, mounts.Result{}, mistakef(unknownTool, "%v", err)))
 		return
 	}
-	c := &call{run: r, mount: mount, name: tool, args: args}
+	c := &call{run: r, mount: mount, name: tool, args: args, escort: request.Escort}
+	if now := mount.Now(); now.Err == nil {
+		if found := now.Listing.Find(tool); found != nil && !found.Withheld && found.Locked == "" {
+			c.escort.Admit(found)
+		}
+	}
 	c.turn, c.release = r.queue(mount)
 	r.inFlight.Go(func() { finish(c.do(ctx)) })
 }
@@ -85,16 +115,6 @@ func (r *Run) Drain() {
 	case <-drained:
 	case <-time.After(250 * time.Millisecond):
 	}
-}
-
-// Call makes one call for a client, not for a program, and waits for it. The
-// caller logs it, since only the caller knows what crossed to the model.
-func (r *Run) Call(ctx context.Context, mount *registry.Mount, tool string, args json.RawMessage) Outcome {
-	c := &call{run: r, mount: mount, name: tool, args: []json.RawMessage{args}}
-	c.turn, c.release = r.queue(mount)
-	o := c.do(ctx)
-	r.note(o)
-	return o
 }
 
 func (r *Run) spend() bool {
@@ -125,7 +145,7 @@ func (r *Run) note(o Outcome) (worthLogging bool) {
 			r.hints = append(r.hints, hint)
 		}
 	}
-	if o.Code == "" {
+	if o.Code == "" || o.Unsent {
 		return true
 	}
 	for i := range r.failures {

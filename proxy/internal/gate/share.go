@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 
@@ -16,7 +15,7 @@ import (
 const cacheBytes = 128 << 20
 
 // share sends a call, unless it is a read whose answer is stored or on its way.
-func (c *call) share(ctx context.Context, args json.RawMessage) (mounts.Result, error) {
+func (c *call) share(ctx context.Context, request mounts.Call) (mounts.Result, error) {
 	g := c.run.gate
 	epoch := &g.mounts[c.mount].epoch
 	if c.tool.Effect != mounts.View {
@@ -24,8 +23,8 @@ func (c *call) share(ctx context.Context, args json.RawMessage) (mounts.Result, 
 		epoch.Add(1)
 		defer epoch.Add(1)
 	}
-	if c.tool.Effect != mounts.View || c.tool.Live {
-		return c.send(ctx, args)
+	if c.tool.Effect != mounts.View || c.tool.Live || c.run.Fresh {
+		return c.send(ctx, request)
 	}
 	life := c.tool.CacheFor
 	if override := c.mount.Spec.Cache; override != nil {
@@ -33,13 +32,13 @@ func (c *call) share(ctx context.Context, args json.RawMessage) (mounts.Result, 
 	}
 	// Sorting the keys is all: a canonical form would round big integers together.
 	key := fmt.Appendf(nil, "%q %q %q %d ", c.run.Scope.Owner, c.mount.Name, c.tool.Name, epoch.Load())
-	key, err := jsontext.AppendFormat(key, args, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(true))
+	key, err := jsontext.AppendFormat(key, request.Args, jsontext.ReorderRawObjects(true), jsontext.PreserveRawStrings(true))
 	if err != nil { // a duplicate key or a lone surrogate
-		return c.send(ctx, args)
+		return c.send(ctx, request)
 	}
 	result, err := g.cache.Get(ctx, cache.Read{
 		Key: string(key), Life: life, Waiting: c.release,
-		Fetch: func() (mounts.Result, error) { return c.send(ctx, args) },
+		Fetch: func() (mounts.Result, error) { return c.send(ctx, request) },
 	})
 	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
 		err = c.unanswered("within limits.timeout")

@@ -15,6 +15,9 @@ var effects = [...]mounts.Effect{mounts.View, mounts.Local, mounts.Write, mounts
 // classify settles a tool's class: the operator's word, else the mount's, else
 // what the name suggests.
 func (t *Tool) classify() mounts.Effect {
+	if _, plans := t.Mount.Spec.Mount.(mounts.Planner); plans && t.Declared == mounts.Chain {
+		return mounts.Chain // it can only be sent as a step
+	}
 	overrides := t.Mount.Spec.Effects
 	if effect := cmp.Or(overrides[t.Name], overrides[t.Printed]); effect != "" {
 		return effect

@@ -37,6 +37,8 @@ type Tool struct {
 	Mount *Mount
 	// Printed is the name that programs use, without the mount's.
 	Printed string
+	// Declared is the class that the mount gave the tool, before the operator's word.
+	Declared mounts.Effect
 	// Withheld is set when the operator's allow and deny lists exclude the tool.
 	Withheld bool
 	// Validator compiles the input schema on first use.
@@ -62,7 +64,7 @@ func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
 	var exact []string
 	for _, source := range catalog.Tools {
 		if l.byName[source.Name] == nil {
-			tool := &Tool{Tool: source, Mount: m}
+			tool := &Tool{Tool: source, Mount: m, Declared: source.Effect}
 			tool.Validator = sync.OnceValue(func() *validate.Schema { return validate.Compile(tool.Input) })
 			l.byName[tool.Name] = tool
 			all, exact = append(all, tool), append(exact, tool.Name)

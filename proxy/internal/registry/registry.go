@@ -100,9 +100,14 @@ func (m *Mount) announce() {
 	case m.registry.changed <- struct{}{}:
 	default:
 	}
+	go m.Now()
+}
+
+// Now returns the mount's state without waiting.
+func (m *Mount) Now() Snapshot {
 	now, cancel := context.WithCancel(context.Background())
 	cancel()
-	go m.Snapshot(now)
+	return m.Snapshot(now)
 }
 
 // Changed signals, to one receiver, that some mount's tools have changed.

@@ -21,8 +21,10 @@ type Status string
 
 // The ways in which an execution ends.
 const (
-	OK    Status = "ok"
-	Error Status = "error"
+	OK       Status = "ok"
+	Error    Status = "error"
+	Awaiting Status = "awaiting_approval"
+	Pending  Status = "pending" // sent, and not yet confirmed
 )
 
 // A Reply is the whole account of an execution, before it is cut to size.
@@ -34,6 +36,15 @@ type Reply struct {
 	Failures  []Failure       `json:"failures,omitempty"`
 	Hints     []string        `json:"hints,omitempty"`
 	Truncated string          `json:"truncated,omitempty"`
+
+	// The fields of an execution that has a plan.
+	ExecutionID string    `json:"executionId,omitempty"`
+	Approval    *Approval `json:"approval,omitempty"`
+	Completed   []Step    `json:"completed,omitempty"`
+	Skipped     []Step    `json:"skipped,omitempty"`
+
+	// media has been lifted out of Result.
+	media []mounts.Media
 
 	// DroppedLogs counts the lines that never left the sandbox.
 	DroppedLogs int `json:"-"`
@@ -66,8 +77,8 @@ func Failed(message string) Rendered {
 // Render encodes the reply in at most limit bytes. Images and sounds move out
 // of the result, and do not count.
 func (r Reply) Render(limit int) Rendered {
-	r, media := r.fit(limit)
-	return Rendered{r.Status, string(rawjson.Marshal(r)), media}
+	r = r.Fitted(limit)
+	return Rendered{r.Status, string(rawjson.Marshal(r)), r.media}
 }
 
 // A Form says how a bare reply gives a result that is a string.
@@ -80,12 +91,16 @@ const (
 )
 
 // RenderBare is Render for a single call, in the shape of a conventional MCP
-// tool: the data or the error alone, then any notes on lines of their own.
+// tool: the data or the error alone, then any notes on lines of their own. A
+// call that has a plan is rendered whole.
 func (r Reply) RenderBare(limit int, form Form) Rendered {
+	if r.ExecutionID != "" || r.Approval != nil {
+		return r.Render(limit)
+	}
 	if len(r.Failures) > 0 {
 		r.Error, r.Failures = r.Failures[0].Code+": "+r.Error, nil
 	}
-	r, media := r.fit(limit)
+	r = r.Fitted(limit)
 	body := string(r.Result)
 	if r.Error != "" {
 		body = r.Error
@@ -98,24 +113,27 @@ func (r Reply) RenderBare(limit int, form Form) Rendered {
 	if r.Truncated != "" {
 		body += "\ntruncated: " + r.Truncated
 	}
-	return Rendered{r.Status, body, media}
+	return Rendered{r.Status, body, r.media}
 }
 
-func (r Reply) fit(limit int) (Reply, []mounts.Media) {
+// Fitted returns the reply cut to the limit. Cutting it again changes nothing.
+func (r Reply) Fitted(limit int) Reply {
 	var media []mounts.Media
 	var cuts []string
 	r.Result, media, cuts = liftMedia(r.Result)
+	r.media = append(r.media, media...)
 	rest := r
 	rest.Result = nil
 	if r.DroppedLogs > 0 || len(cuts) > 0 || len(rawjson.Marshal(rest))+len(`,"result":`)+len(r.Result) > limit {
 		r = r.cut(limit, cuts)
 	}
-	return r, media
+	r.DroppedLogs = 0
+	return r
 }
 
 const (
 	// envelopeBytes covers the keys and punctuation of a reply.
-	envelopeBytes = 120
+	envelopeBytes = 160
 	// accountBytes is the room kept for the truncated field.
 	accountBytes = 400
 )
@@ -124,6 +142,8 @@ const (
 // first, then the logs get at least a quarter of the rest.
 func (r Reply) cut(limit int, cuts []string) Reply {
 	room := limit - envelopeBytes - accountBytes
+	used, cutSteps := r.fitSteps(room * 3 / 4)
+	room, cuts = room-used, append(cuts, cutSteps...)
 	r.Error = clipQuoted(r.Error, room/3)
 	room -= len(rawjson.Marshal(r.Error))
 

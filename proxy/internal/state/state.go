@@ -6,10 +6,12 @@
 package state
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"strings"
 
 	"github.com/mdcp/mdcp/mounts"
@@ -136,6 +138,35 @@ func (m *Mount) Dirty(scope *mounts.Scope) bool {
 	tx := m.lock(scope)
 	defer tx.mu.Unlock()
 	return len(tx.change.Written) > 0
+}
+
+// Snapshot returns what the scope has read, and written but not committed.
+func (m *Mount) Snapshot(scope *mounts.Scope) store.StateChange {
+	tx := m.lock(scope)
+	defer tx.mu.Unlock()
+	return tx.change.Clone()
+}
+
+// Restore gives a new scope an earlier one's snapshot.
+func (m *Mount) Restore(scope *mounts.Scope, snapshot store.StateChange) {
+	tx := m.lock(scope)
+	defer tx.mu.Unlock()
+	tx.change = snapshot.Clone()
+}
+
+// Saved tells the scope that the ledger has committed a snapshot's writes.
+// Those made since the snapshot stay to be committed.
+func (m *Mount) Saved(scope *mounts.Scope, written map[string][]byte) {
+	tx := m.lock(scope)
+	defer tx.mu.Unlock()
+	later := tx.change.Written
+	maps.DeleteFunc(later, func(name string, data []byte) bool {
+		saved, ok := written[name]
+		return ok && bytes.Equal(saved, data)
+	})
+	tx.change.Written = written
+	tx.change = tx.change.Committed()
+	tx.change.Written = later
 }
 
 // lock returns the scope's transaction, locked.

@@ -2,8 +2,6 @@ package state
 
 import (
 	"context"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/mdcp/mdcp/proxy/internal/store"
@@ -59,7 +57,7 @@ func (t *transaction) list(ctx context.Context, prefix string) ([]string, error)
 		}
 		put(&t.change.Listed, prefix, stored)
 	}
-	return overlay(overlay(stored, prefix, t.change.Read), prefix, t.change.Written), nil
+	return store.Overlay(store.Overlay(stored, prefix, t.change.Read), prefix, t.change.Written), nil
 }
 
 // commit saves the writes. They then count as read, so that a later commit
@@ -71,32 +69,8 @@ func (t *transaction) commit(ctx context.Context) error {
 	if err := t.store.CommitState(ctx, t.owner, t.change); err != nil {
 		return err
 	}
-	for name, data := range t.change.Written {
-		put(&t.change.Read, name, data)
-	}
-	for prefix, names := range t.change.Listed {
-		t.change.Listed[prefix] = overlay(names, prefix, t.change.Written)
-	}
-	t.change.Written = nil
+	t.change = t.change.Committed()
 	return nil
-}
-
-// overlay returns a sorted copy of names in which values decides for the names
-// that it holds: those with the prefix are in unless they are nil.
-func overlay(names []string, prefix string, values map[string][]byte) []string {
-	result := make([]string, 0, len(names))
-	for _, name := range names {
-		if _, ok := values[name]; !ok {
-			result = append(result, name)
-		}
-	}
-	for name, data := range values {
-		if data != nil && strings.HasPrefix(name, prefix) {
-			result = append(result, name)
-		}
-	}
-	slices.Sort(result)
-	return result
 }
 
 func put[V any](m *map[string]V, key string, value V) {

@@ -34,6 +34,28 @@ var migrations = []string{
 		data    BYTEA NOT NULL,
 		PRIMARY KEY (owner, id)
 	);`,
+
+	`CREATE TABLE executions (
+		id       TEXT NOT NULL PRIMARY KEY,
+		owner    TEXT NOT NULL,
+		key      TEXT NOT NULL,
+		job      TEXT NOT NULL,
+		open     INTEGER NOT NULL,
+		created  BIGINT NOT NULL,
+		updated  BIGINT NOT NULL,
+		revision BIGINT NOT NULL,
+		data     BYTEA NOT NULL
+	);
+	CREATE INDEX executions_open ON executions (open, owner, job);
+	CREATE INDEX executions_key ON executions (owner, key);
+	CREATE INDEX executions_updated ON executions (updated);
+	CREATE TABLE journal (
+		owner TEXT NOT NULL,
+		root  TEXT NOT NULL,
+		n     INTEGER NOT NULL,
+		data  BYTEA NOT NULL,
+		PRIMARY KEY (root, n)
+	);`,
 }
 
 // schemaVersion returns the version of a database, zero if it is empty. It

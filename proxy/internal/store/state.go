@@ -22,6 +22,22 @@ type StateChange struct {
 	Written map[string][]byte
 }
 
+// Clone returns a copy that later reads and writes do not change.
+func (c StateChange) Clone() StateChange {
+	return StateChange{Read: maps.Clone(c.Read), Listed: maps.Clone(c.Listed), Written: maps.Clone(c.Written)}
+}
+
+// Committed returns the change once its writes are saved: they count as read.
+func (c StateChange) Committed() StateChange {
+	after := StateChange{Read: map[string][]byte{}, Listed: map[string][]string{}}
+	maps.Copy(after.Read, c.Read)
+	maps.Copy(after.Read, c.Written)
+	for prefix, names := range c.Listed {
+		after.Listed[prefix] = Overlay(names, prefix, c.Written)
+	}
+	return after
+}
+
 // A ConflictError reports that a name no longer holds what was read.
 type ConflictError struct{ Name string }
 
@@ -52,12 +68,7 @@ func (s *Store) CommitState(ctx context.Context, owner string, change StateChang
 		if err := verifyState(ctx, tx, owner, change); err != nil {
 			return err
 		}
-		for name, data := range change.Written {
-			if err := writeState(ctx, tx, owner, name, data); err != nil {
-				return err
-			}
-		}
-		return nil
+		return Ledger{ctx, tx}.WriteState(owner, change.Written)
 	})
 }
 
@@ -140,4 +151,22 @@ func writeState(ctx context.Context, tx *sql.Tx, owner, name string, data []byte
 		`INSERT INTO state (owner, name, data) VALUES ($1, $2, $3) ON CONFLICT (owner, name) DO UPDATE SET data = excluded.data`,
 		owner, name, string(data))
 	return err
+}
+
+// Overlay returns a sorted copy of names in which values decides for the names
+// that it holds: those with the prefix are in unless they are nil.
+func Overlay(names []string, prefix string, values map[string][]byte) []string {
+	result := make([]string, 0, len(names))
+	for _, name := range names {
+		if _, ok := values[name]; !ok {
+			result = append(result, name)
+		}
+	}
+	for name, data := range values {
+		if data != nil && strings.HasPrefix(name, prefix) {
+			result = append(result, name)
+		}
+	}
+	slices.Sort(result)
+	return result
 }

@@ -1,0 +1,111 @@
+package face
+
+import (
+	"context"
+	"crypto/subtle"
+	"encoding/json"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/proxy/internal/engine"
+	"github.com/mdcp/mdcp/proxy/internal/plan"
+	"github.com/mdcp/mdcp/proxy/internal/reply"
+)
+
+const (
+	resumeName = "resume"
+	// question names the one input that mdcp asks a client for.
+	question = "approval"
+)
+
+type resumeArgs struct {
+	ExecutionID string
+	Approve     bool
+}
+
+func (f *Face) resumeTool() ownTool {
+	return newTool(mcp.Tool{
+		Name:        resumeName,
+		Description: "Go on with an execution that is awaiting_approval or pending. approve: true asks the user and then sends; false rejects the plan.",
+		RawInputSchema: []byte(`{"type":"object","properties":{"executionId":{"type":"string"},"approve":{"type":"boolean"}},` +
+			`"required":["executionId","approve"]}`),
+	}, f.resume)
+}
+
+// An exchange is the part of a tool call that the client writes and the model cannot.
+type exchange struct {
+	mcp.MultiRoundTripParams
+	// ask, if a handler sets it, is sent in place of its reply.
+	ask *mcp.CallToolResult
+}
+
+type exchangeKey struct{}
+
+func (f *Face) resume(ctx context.Context, args resumeArgs) reply.Rendered {
+	owner := ownerOf(ctx)
+	if args.Approve {
+		request := engine.Resumption{ID: args.ExecutionID, Owner: owner, Ask: true}
+		r := f.Engine.Resume(ctx, request)
+		// A plan that this very call has made is shown to the model first.
+		if r.Approval == nil || r.Approval.ExecutionID != args.ExecutionID {
+			return r.Render(f.Engine.Output)
+		}
+		x, err := f.Engine.Find(ctx, owner, args.ExecutionID)
+		if err != nil {
+			return reply.Failed(err.Error())
+		}
+		approved, answered := askUser(ctx, x)
+		if !answered {
+			r.Approval.Next = "The user did not answer through this client, and the plan still waits. Ask them to run: mdcp approve " + x.ID + ", then call resume again"
+			return r.Render(f.Engine.Output)
+		}
+		if approved {
+			if _, err := f.Engine.Ledger.Approve(ctx, x.ID); err != nil {
+				return reply.Failed(err.Error())
+			}
+			return f.Engine.Resume(ctx, request).Render(f.Engine.Output)
+		}
+	}
+	r, _ := f.Engine.Reject(ctx, owner, args.ExecutionID) // the reply tells the error
+	return r.Render(f.Engine.Output)
+}
+
+// askUser puts a plan to the user by elicitation. A client that declines may
+// not have asked anyone, so only a submitted form is an answer. In the modern
+// protocol the question ends this call, and the answer comes with the next.
+func askUser(ctx context.Context, x *plan.Execution) (approved, answered bool) {
+	params := mcp.ElicitationParams{
+		Message:         x.String(),
+		RequestedSchema: json.RawMessage(`{"type":"object","properties":{"approve":{"type":"boolean","title":"Send these steps?"}},"required":["approve"]}`),
+	}
+	var answer *mcp.ElicitationResult
+	switch turn, _ := ctx.Value(exchangeKey{}).(*exchange); {
+	case !canElicit(ctx):
+	case !server.IsModernRequest(ctx):
+		ctx, cancel := context.WithDeadline(ctx, x.Expires.Add(time.Second))
+		defer cancel()
+		answer, _ = server.ServerFromContext(ctx).RequestElicitation(ctx, mcp.ElicitationRequest{
+			Request: mcp.Request{Method: string(mcp.MethodElicitationCreate)}, Params: params,
+		})
+	case subtle.ConstantTimeCompare([]byte(turn.RequestState), []byte(x.Nonce)) == 1:
+		answer = server.ElicitationResponse(turn.InputResponses, question)
+	default:
+		turn.ask = server.NewInputRequestBuilder(x.Nonce).Elicit(question, params).ToolResult()
+	}
+	if answer == nil || answer.Action != mcp.ElicitationResponseActionAccept {
+		return false, false
+	}
+	choice := string(rawjson.Get(rawjson.Marshal(answer.Content), "approve"))
+	return choice == "true", choice == "true" || choice == "false"
+}
+
+func canElicit(ctx context.Context) bool {
+	if info := server.RequestProtocolInfoFromContext(ctx); info != nil && info.Modern {
+		return info.ClientCapabilities != nil && info.ClientCapabilities.Elicitation != nil
+	}
+	session, ok := server.ClientSessionFromContext(ctx).(server.SessionWithClientInfo)
+	return ok && session.GetClientCapabilities().Elicitation != nil
+}

@@ -1,0 +1,100 @@
+package plan
+
+import (
+	"encoding/json"
+	"math/big"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// kinds returns the hashes under which an intent may have been planned: as it
+// is, and with placeholders back where landed steps have given real values.
+func kinds(steps []*Step, tool string, intent mounts.Intent) [2]string {
+	args, err := jsontext.AppendFormat(nil, intent.Args, jsontext.ReorderRawObjects(true))
+	if err != nil { // a duplicate key or a lone surrogate: bind the very bytes
+		args = json.RawMessage(intent.Args)
+	}
+	planned := string(args)
+	for _, s := range steps {
+		for field, placeholder := range s.Placeholders {
+			if actual := rawjson.String(rawjson.Get(s.Result, field)); actual != "" {
+				planned = replaceWord(planned, actual, placeholder)
+			}
+		}
+	}
+	return [2]string{Digest(intent.Chain, intent.Signer, tool, string(args)), Digest(intent.Chain, intent.Signer, tool, planned)}
+}
+
+// replaceWord replaces old where it is not part of a longer id: 0.0.12 is not in 0.0.123.
+func replaceWord(s, old, replacement string) string {
+	continues := func(c byte) bool { return unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c)) }
+	var out strings.Builder
+	for from := 0; ; {
+		i := strings.Index(s[from:], old)
+		if i < 0 {
+			return out.String() + s[from:]
+		}
+		start, end := from+i, from+i+len(old)
+		afterEscape := start > 1 && s[start-2] == '\\'
+		if (start > 0 && continues(s[start-1]) && !afterEscape) || (end < len(s) && continues(s[end])) {
+			out.WriteString(s[from:end])
+		} else {
+			out.WriteString(s[from:start] + replacement)
+		}
+		from = end
+	}
+}
+
+// NewStep returns the step for an intent that comes after the earlier steps of its run.
+func NewStep(earlier []*Step, tool string, intent mounts.Intent) *Step {
+	s := &Step{
+		Tool: tool, Chain: intent.Chain, Signer: intent.Signer, Amount: intent.Amount,
+		Kind: kinds(nil, tool, intent)[0], Progress: Planned,
+	}
+	repeats := 0
+	for _, other := range earlier {
+		if other.Kind == s.Kind && other.Amount.String() == s.Amount.String() {
+			repeats++
+		}
+	}
+	if s.Hash = Digest(s.Kind, s.Amount.String())[:16]; repeats > 0 {
+		s.Hash += "#" + strconv.Itoa(repeats)
+	}
+	return s
+}
+
+// Match returns the unsent step that a call may take: one with its exact
+// amount if there is one, else one within the slack. It is nil if none fits.
+func (x *Execution) Match(tool string, intent mounts.Intent) *Step {
+	kind := kinds(x.Steps, tool, intent)
+	fits := func(s *Step) bool { return s.Progress == Planned && (s.Kind == kind[0] || s.Kind == kind[1]) }
+	if s := x.find(func(s *Step) bool { return fits(s) && s.Amount.String() == intent.Amount.String() }); s != nil {
+		return s
+	}
+	return x.find(func(s *Step) bool { return fits(s) && s.Slack && near(s.Amount, intent.Amount) })
+}
+
+// near reports whether an amount is within 1% of the planned one.
+func near(planned, amount *big.Int) bool {
+	return planned != nil && amount != nil && new(big.Int).Sub(amount, planned).CmpAbs(onePercent(planned)) <= 0
+}
+
+func onePercent(n *big.Int) *big.Int { return new(big.Int).Quo(n, big.NewInt(100)) }
+
+// most returns the most that a planned input or allowance can come to: what was
+// sent once the step is, and otherwise the planned amount with its slack.
+func (s *Step) most(a mounts.Amount) mounts.Amount {
+	switch {
+	case s.SentAmount != nil && s.Amount != nil && s.Amount.Sign() > 0:
+		a.Value = new(big.Int).Quo(new(big.Int).Mul(a.Value, s.SentAmount), s.Amount)
+	case s.Slack:
+		a.Value = new(big.Int).Add(a.Value, onePercent(a.Value))
+	}
+	return a
+}

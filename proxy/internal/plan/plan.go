@@ -1,0 +1,219 @@
+// Package plan is the record of an execution that needs approval: its steps,
+// how calls are matched to them, how they read, and what a budget allows. It
+// does no I/O.
+package plan
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"math/big"
+	"slices"
+	"time"
+
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// Version is that of the stored form, which the JSON names in this file define.
+const Version = 1
+
+// A Job is what an execution runs: a program, or else one call.
+type Job struct {
+	Code   string `json:"code,omitempty"`
+	Tool   string `json:"tool,omitempty"`
+	Args   string `json:"args,omitempty"`
+	Filter string `json:"filter,omitempty"`
+}
+
+// Hash identifies the job.
+func (j Job) Hash() string { return Digest(j.Code, j.Tool, j.Args, j.Filter) }
+
+// Digest hashes a list of texts, in 128 bits.
+func Digest(parts ...string) string {
+	h := sha256.New()
+	for _, part := range parts {
+		fmt.Fprintf(h, "%d:%s", len(part), part)
+	}
+	return hex.EncodeToString(h.Sum(nil)[:16])
+}
+
+// A Status is where an execution stands.
+type Status string
+
+// The statuses, in their order.
+const (
+	Awaiting Status = "awaiting_approval"
+	Approved Status = "approved" // and perhaps partly sent
+	Done     Status = "done"
+)
+
+// An Execution is one plan and all that has become of it. Its steps never change
+// once it is stored: a run that goes astray ends it, and makes another.
+type Execution struct {
+	Version int    `json:"version"`
+	ID      string `json:"id"`
+	// Root is the first execution of the run, whose journal this one continues.
+	// Next is the one that took over from it.
+	Root  string `json:"root"`
+	Next  string `json:"next,omitempty"`
+	Owner string `json:"owner"`
+	Key   string `json:"key,omitempty"`
+	Job   Job    `json:"job"`
+	Seed  uint64 `json:"seed"`
+	// Nonce ties a client's answer to the question that it was asked. No model sees it.
+	Nonce string `json:"nonce"`
+
+	Status  Status    `json:"status"`
+	Expires time.Time `json:"expires"`
+	// Budgeted is when a budget approved the plan, if one did.
+	Budgeted time.Time `json:"budgeted,omitzero"`
+	Steps    []*Step   `json:"steps"`
+	// Planned counts the steps of this plan and of all the run's earlier ones.
+	Planned int `json:"planned"`
+
+	// Chunks counts the journal's chunks, and State is the program's state at the last of them.
+	Chunks int   `json:"chunks,omitempty"`
+	State  State `json:"state,omitzero"`
+
+	// Outcome is the reply of an execution that is done.
+	Outcome string `json:"outcome,omitempty"`
+
+	// Revision is the stored row's, by which a lost race is noticed.
+	Revision int64 `json:"-"`
+}
+
+// State is what a program has read from the state mount, and written but not committed.
+type State struct {
+	Read    map[string][]byte   `json:"read,omitempty"`
+	Listed  map[string][]string `json:"listed,omitempty"`
+	Written map[string][]byte   `json:"written,omitempty"`
+}
+
+// A Progress is how far a step has come.
+type Progress string
+
+// A step goes from Planned to Sending, which is stored before anything is sent,
+// and then to one of the others.
+const (
+	Planned Progress = "planned"
+	Sending Progress = "sending"
+	Landed  Progress = "landed"
+	Failed  Progress = "failed"
+	Unknown Progress = "unknown"
+)
+
+// A Step is one gated call of a plan.
+type Step struct {
+	Tool   string          `json:"tool"`
+	Effect mounts.Effect   `json:"effect"`
+	Args   json.RawMessage `json:"args"` // to show; Kind is what binds
+	Chain  string          `json:"chain,omitempty"`
+	Signer string          `json:"signer,omitempty"`
+	// Kind hashes the intent without its Amount. Hash covers both, and counts repeats.
+	Kind   string   `json:"kind"`
+	Amount *big.Int `json:"amount,omitempty"`
+	Hash   string   `json:"hash"`
+	// Free marks a write that the policy allows, and that is a step only because it follows one.
+	Free bool `json:"free,omitempty"`
+	// Slack lets the amount differ by 1%.
+	Slack bool         `json:"slack,omitempty"`
+	Terms mounts.Terms `json:"terms"`
+	// Placeholders holds what planning gave for the fields of the result that only sending fills.
+	Placeholders map[string]string `json:"placeholders,omitempty"`
+
+	Progress Progress `json:"progress"`
+	// Carried marks a step that an earlier execution of the run sent.
+	Carried bool `json:"carried,omitempty"`
+	// Call is the number of the program's call that took the step, from 1, and
+	// CallHash hashes that call as it was written.
+	Call       int       `json:"call,omitempty"`
+	CallHash   string    `json:"callHash,omitempty"`
+	SentAmount *big.Int  `json:"sentAmount,omitempty"`
+	SentAt     time.Time `json:"sentAt,omitzero"`
+	// Parts are the step's signed transactions, of which the first PartsLanded have landed.
+	Parts       []mounts.Signed `json:"parts,omitempty"`
+	PartsLanded int             `json:"partsLanded,omitempty"`
+	Result      json.RawMessage `json:"result,omitempty"`
+}
+
+// Decode reads a stored execution.
+func Decode(data []byte, revision int64) (*Execution, error) {
+	x := &Execution{Revision: revision}
+	err := json.Unmarshal(data, x)
+	if x.Version > Version {
+		return nil, fmt.Errorf("execution %s has format %d and this mdcp knows up to %d: upgrade mdcp", x.ID, x.Version, Version)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("a stored execution is damaged: %w", err)
+	}
+	return x, nil
+}
+
+// Started reports whether this execution has begun to send.
+func (x *Execution) Started() bool {
+	return slices.ContainsFunc(x.Steps, func(s *Step) bool { return !s.Carried && s.Progress != Planned })
+}
+
+// HasLanded reports whether any step of the run has landed.
+func (x *Execution) HasLanded() bool {
+	return slices.ContainsFunc(x.Steps, func(s *Step) bool { return s.Progress == Landed })
+}
+
+// Lapsed reports whether the plan's time ran out before anything was sent.
+func (x *Execution) Lapsed(now time.Time) bool {
+	return x.Status != Done && !x.Started() && now.After(x.Expires)
+}
+
+// Unresolved returns the step whose outcome is not known, if there is one.
+func (x *Execution) Unresolved() *Step {
+	return x.find(func(s *Step) bool {
+		return s.Progress == Unknown || (s.Progress == Sending && (len(s.Parts) == 0 || s.PartsLanded < len(s.Parts)))
+	})
+}
+
+// StepOf returns the step that a call of the program has taken, if it took one.
+func (x *Execution) StepOf(call int) *Step {
+	return x.find(func(s *Step) bool { return s.Progress != Planned && s.Call == call })
+}
+
+func (x *Execution) find(is func(*Step) bool) *Step {
+	if i := slices.IndexFunc(x.Steps, is); i >= 0 {
+		return x.Steps[i]
+	}
+	return nil
+}
+
+// Account names the step's chain and signer together, or is empty if it has no signer.
+func (s *Step) Account() string {
+	if s.Signer == "" {
+		return ""
+	}
+	return s.Chain + "/" + s.Signer
+}
+
+// Accounts returns the accounts that the plan signs for, sorted.
+func (x *Execution) Accounts() []string {
+	var accounts []string
+	for _, s := range x.Steps {
+		if s.Signer != "" {
+			accounts = append(accounts, s.Account())
+		}
+	}
+	slices.Sort(accounts)
+	return slices.Compact(accounts)
+}
+
+// Blocks reports whether an account must wait for this execution. A run that
+// has sent and not ended blocks even when every outcome is known, because the
+// state that its program writes after a step may not be saved yet.
+func (x *Execution) Blocks(account string) bool {
+	if x.Status == Approved && x.Started() {
+		return slices.Contains(x.Accounts(), account)
+	}
+	s := x.Unresolved()
+	return s != nil && s.Account() == account
+}
+
+// Open reports whether anyone may still have to act on the execution.
+func (x *Execution) Open() bool { return x.Status != Done || x.Unresolved() != nil }

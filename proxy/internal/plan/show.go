@@ -1,0 +1,118 @@
+package plan
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/reply"
+)
+
+// maxLine bounds one line of a plan. Each is folded and stripped of control
+// characters, since parts of it come from a program, a chain or an upstream.
+const maxLine = 600
+
+func line(s string) string { return text.Line(s, maxLine) }
+
+func name(a mounts.Amount) string { return cmp.Or(a.Symbol, a.Token) }
+
+// Quantity writes an amount as a person reads it: "0.0198 WETH".
+func Quantity(a mounts.Amount) string { return line(text.Units(a.Value, a.Decimals) + " " + name(a)) }
+
+func (s *Step) view() reply.Step {
+	t := s.Terms
+	v := reply.Step{Tool: s.Tool, Args: s.Args, IntentHash: s.Hash, Summary: line(t.Summary)}
+	var inputs, changes []string
+	for _, input := range t.Inputs {
+		inputs = append(inputs, Quantity(s.most(input)))
+	}
+	for _, change := range t.Changes {
+		sign := ""
+		if change.Value.Sign() > 0 {
+			sign = "+"
+		}
+		changes = append(changes, sign+Quantity(change))
+	}
+	v.MaxInput, v.Changes = strings.Join(inputs, ", "), strings.Join(changes, ", ")
+	if t.MinOutput != nil {
+		v.MinOutput = Quantity(*t.MinOutput)
+	}
+	if t.MaxFee != nil {
+		v.MaxFee = Quantity(*t.MaxFee)
+	}
+	for _, a := range t.Allowances {
+		v.Allowances = append(v.Allowances, line(Quantity(s.most(a.Amount))+" to "+a.Spender))
+	}
+	for _, note := range t.Notes {
+		v.Notes = append(v.Notes, line(note))
+	}
+	return v
+}
+
+// Unsent returns the steps that have not been begun, as a model is shown them.
+func (x *Execution) Unsent() []reply.Step {
+	var steps []reply.Step
+	for _, s := range x.Steps {
+		if s.Progress == Planned {
+			steps = append(steps, s.view())
+		}
+	}
+	return steps
+}
+
+// Skipped is Unsent in brief, for a run that has ended.
+func (x *Execution) Skipped() []reply.Step {
+	steps := x.Unsent()
+	for i, s := range steps {
+		steps[i] = reply.Step{Tool: s.Tool, IntentHash: s.IntentHash, Summary: s.Summary}
+	}
+	return steps
+}
+
+// Completed returns the steps of the run that have landed.
+func (x *Execution) Completed() []reply.Step {
+	var steps []reply.Step
+	for _, s := range x.Steps {
+		if s.Progress == Landed {
+			steps = append(steps, reply.Step{Tool: s.Tool, IntentHash: s.Hash, Result: s.Result})
+		}
+	}
+	return steps
+}
+
+// String writes the whole plan for the person who decides on it. Nothing that
+// binds a step is cut.
+func (x *Execution) String() string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "Plan %s, %s, expires %s\n", x.ID, text.Count(len(x.Steps), "step"), x.Expires.UTC().Format(time.DateTime+" MST"))
+	for i, s := range x.Steps {
+		v := s.view()
+		fmt.Fprintf(&b, "%d. %s\n", i+1, v.Summary)
+		detail := func(label string, values ...string) {
+			for _, value := range values {
+				if value != "" {
+					fmt.Fprintf(&b, "     %s: %s\n", label, value)
+				}
+			}
+		}
+		if s.Progress != Planned {
+			detail("outcome", string(s.Progress))
+		}
+		for _, part := range s.Parts {
+			detail("transaction", line(part.ID))
+		}
+		detail("signer", line(s.Signer))
+		detail("spends at most", v.MaxInput)
+		detail("receives at least", v.MinOutput)
+		detail("allows", v.Allowances...)
+		detail("pays", line(strings.Join(s.Terms.Recipients, ", ")))
+		detail("fee at most", v.MaxFee)
+		detail("simulated", v.Changes)
+		detail("note", v.Notes...)
+		detail("call", line(s.Tool)+" "+text.Escaped(string(s.Args)))
+	}
+	return b.String()
+}

@@ -1,0 +1,78 @@
+package proxy
+
+import (
+	"context"
+	"time"
+
+	"github.com/mdcp/mdcp/proxy/internal/engine"
+	"github.com/mdcp/mdcp/proxy/internal/plan"
+)
+
+// The methods in this file act for the operator, on any owner's executions.
+// Never let a model reach Approve or Settle.
+
+// A Plan is an execution that has, or had, steps to approve.
+type Plan struct {
+	ID, Owner string
+	// Status is "awaiting_approval", "approved", "pending" (partly sent),
+	// "unknown" (a step must be settled), "expired" or "done".
+	Status string
+	// Text is the whole plan as a person reads it.
+	Text string
+}
+
+func describePlan(x *plan.Execution) Plan {
+	p := Plan{ID: x.ID, Owner: x.Owner, Status: string(x.Status), Text: x.String()}
+	switch {
+	case x.Lapsed(time.Now()):
+		p.Status = "expired"
+	case x.Status == plan.Done && x.Open():
+		p.Status = "unknown"
+	case x.Status == plan.Approved && x.Started():
+		p.Status = "pending"
+	}
+	return p
+}
+
+// Plans returns the plans that someone may still have to act on, oldest first.
+func (p *Proxy) Plans(ctx context.Context) ([]Plan, error) {
+	open, err := p.engine.Ledger.Open(ctx)
+	plans := make([]Plan, len(open))
+	for i, x := range open {
+		plans[i] = describePlan(x)
+	}
+	return plans, err
+}
+
+// Plan returns one plan, whatever its status. Its steps never change.
+func (p *Proxy) Plan(ctx context.Context, id string) (Plan, error) {
+	x, err := p.engine.Ledger.Get(ctx, id)
+	if err != nil {
+		return Plan{}, err
+	}
+	return describePlan(x), nil
+}
+
+// Approve approves a plan. It sends nothing: a resume does.
+func (p *Proxy) Approve(ctx context.Context, id string) error {
+	_, err := p.engine.Ledger.Approve(ctx, id)
+	return err
+}
+
+// Reject ends a plan, so that its remaining steps are never sent.
+func (p *Proxy) Reject(ctx context.Context, id string) error {
+	_, err := p.engine.Reject(ctx, "", id)
+	return err
+}
+
+// Settle records whether a step of unknown outcome has landed, which frees its
+// signer and ends its execution.
+func (p *Proxy) Settle(ctx context.Context, id string, landed bool) error {
+	return p.engine.Settle(ctx, id, landed)
+}
+
+// Resume sends an approved plan, or says where its execution stands.
+func (p *Proxy) Resume(ctx context.Context, id string) Reply {
+	started := time.Now()
+	return p.reply(ctx, "resume", started, len(id), p.engine.Resume(ctx, engine.Resumption{ID: id, Wait: p.wait}))
+}
