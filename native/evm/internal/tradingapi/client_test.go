@@ -40,7 +40,7 @@ func TestQuoteAndSwapWithAFee(t *testing.T) {
 
 func TestOtherRoutingsAreRefused(t *testing.T) {
 	server, client := start(t)
-	for _, routing := range strings.Fields("BRIDGE DUTCH_V2 DUTCH_V3 PRIORITY LIMIT_ORDER DUTCH_LIMIT CHAINED") {
+	for routing := range strings.FieldsSeq("BRIDGE DUTCH_V2 DUTCH_V3 PRIORITY LIMIT_ORDER DUTCH_LIMIT CHAINED") {
 		server.Set(standin.Behaviour{Routing: routing})
 		_, err := client.Quote(t.Context(), limitsFor(usdc, weth).Order, 50)
 		wantError(t, err, routing)

@@ -126,6 +126,9 @@ func TestAPISwapLandsAsSimulated(t *testing.T) {
 			t.Parallel()
 			r := startAPIRig(t)
 			r.api.Set(c.behaviour)
+			// Within the second of its last update, a V2 pair skips its oracle, and gas is estimated too low.
+			r.RPC(nil, "evm_increaseTime", 5)
+			r.Mine()
 			balances := func() map[string]*big.Int {
 				return map[string]*big.Int{"ETH": r.Native(r.Wallet), "USDC": r.Balance(r.USDC, r.Wallet), "WETH": r.Balance(r.WETH, r.Wallet)}
 			}
