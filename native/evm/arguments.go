@@ -50,8 +50,6 @@ func parseAmount(field string, raw json.RawMessage) (*big.Int, error) {
 	switch {
 	case !ok || strings.HasPrefix(digits, "-") || n.BitLen() > 256:
 		return nil, mounts.BadArgumentf(`%s must be whole base units, such as "1500000" for 1.5 USDC; got %s`, field, text.Line(string(raw), 40))
-	case !quoted && n.BitLen() > safeBits:
-		return nil, mounts.BadArgumentf("%s is too large for a number to hold exactly: pass a string or a BigInt", field)
 	}
 	return n, nil
 }

@@ -41,7 +41,7 @@ func (r gasRate) least() *big.Int {
 }
 
 // allowedGas turns gas used into a limit, which must also cover what is refunded.
-func allowedGas(used uint64) uint64 { return used*13/10 + 20_000 }
+func allowedGas(used uint64) uint64 { return used*13/10 + 40_000 }
 
 func times(price *big.Int, gas uint64) *big.Int {
 	return new(big.Int).Mul(price, new(big.Int).SetUint64(gas))

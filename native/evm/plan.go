@@ -96,7 +96,7 @@ func (v *view) price(ctx context.Context, wallet common.Address, head *header, d
 	if err != nil {
 		return terms, err
 	}
-	terms.MaxFee, terms.Priced = &fee, true
+	terms.MaxFee, terms.Priced = &fee, !d.unpriced
 	needed := times(rate.least(), v.planned.gas+r.totalGas())
 	for _, tx := range d.txs {
 		if tx.value != nil {

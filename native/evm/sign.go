@@ -178,6 +178,9 @@ func (v *view) withFees(ctx context.Context, head *header, wallet common.Address
 		return nil, err
 	}
 	gas := max(estimate+estimate/5, 21_000)
+	if len(tx.data) > 0 {
+		gas = allowedGas(estimate)
+	}
 	all := new(big.Int).SetUint64(gas)
 	for _, used := range later {
 		all.Add(all, new(big.Int).SetUint64(allowedGas(used)))

@@ -47,6 +47,8 @@ type draft struct {
 	result map[string]any
 	// spareGas is for transactions that are not needed now, and may be at signing.
 	spareGas uint64
+	// unpriced says that mdcp has no quote of its own to hold the minimum against.
+	unpriced bool
 	// mustSimulate refuses the step on a node without eth_simulateV1. Set it for
 	// calldata that came from outside.
 	mustSimulate bool

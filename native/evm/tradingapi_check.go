@@ -68,7 +68,7 @@ func (s *apiSwap) compare(ctx context.Context, d *draft) error {
 	case err != nil:
 		return err
 	case own == nil:
-		d.terms.Slippage = 1
+		d.unpriced = true
 		d.terms.Notes = append(d.terms.Notes, "No V3 pool quotes this pair directly, so the price is the Trading API's word alone. Check the minimum yourself.")
 	case own.Cmp(s.floor.Value) > 0:
 		d.terms.Slippage, _ = new(big.Rat).SetFrac(new(big.Int).Sub(own, s.floor.Value), own).Float64()

@@ -67,7 +67,7 @@ func setInteger(out reflect.Value, t abi.Type, value any) error {
 		digits = fmt.Sprint(v)
 	}
 	n, ok := parseInteger(digits)
-	if _, number := value.(json.Number); !ok || number && n.BitLen() > safeBits {
+	if !ok {
 		return fmt.Errorf("expected %s as a decimal string", t)
 	}
 	fits := n.Sign() >= 0 && n.BitLen() <= t.Size
@@ -166,9 +166,7 @@ func forJSON(value any) any {
 	return value
 }
 
-// safeBits is the size of the integers that a JavaScript number holds exactly.
-const safeBits = 53
-
+// parseInteger takes bare digits of any length, which is how a BigInt arrives.
 func parseInteger(digits string) (*big.Int, bool) {
 	if len(digits) > 80 || strings.HasPrefix(digits, "+") {
 		return nil, false
