@@ -230,7 +230,7 @@ func TestAPISwapWithNoPoolToCompare(t *testing.T) {
 			e.Fail(3, "execution reverted")
 		}
 	}})
-	if terms := r.mustPlan(t, apiSell); terms.Slippage != 1 || len(terms.Notes) == 0 {
+	if terms := r.mustPlan(t, apiSell); terms.Priced || len(terms.Notes) == 0 {
 		t.Errorf("terms = %s", rawjson.Marshal(terms))
 	}
 }
