@@ -65,8 +65,8 @@ func (p *Proxy) Reject(ctx context.Context, id string) error {
 	return err
 }
 
-// Settle records whether a step of unknown outcome has landed, which frees its
-// signer and ends its execution.
+// Settle records whether a step of unknown outcome has landed. If not, its
+// execution ends. If so, a resume runs the rest of the program.
 func (p *Proxy) Settle(ctx context.Context, id string, landed bool) error {
 	return p.engine.Settle(ctx, id, landed)
 }

@@ -187,7 +187,7 @@ func TestAnUpstreamStepOfUnknownOutcomeIsNeverSentAgain(t *testing.T) {
 	d := newDesk(t, proxy.Policy{})
 	d.config.Mounts[1].Effects, d.config.Mounts[1].Timeout = map[string]mounts.Effect{"hang": mounts.Chain}, 50*time.Millisecond
 	d.restart()
-	const code = `await state.write({name: "sent", data: true}); await s.hang()`
+	const code = `await state.write({name: "sent", data: true}); await s.hang(); await state.write({name: "after", data: 1})`
 	id := d.approve(d.run(code))
 	for _, reply := range []string{d.resume(id), d.resume(id), d.run(code)} {
 		testenv.Expect(t, reply, "outcome of s.hang is unknown", "mdcp settle "+id)
@@ -196,7 +196,29 @@ func TestAnUpstreamStepOfUnknownOutcomeIsNeverSentAgain(t *testing.T) {
 	if err := d.Settle(t.Context(), id, true); err != nil || len(d.s.called()) != 1 {
 		t.Errorf("%v; calls: %v", err, d.s.called())
 	}
-	testenv.Expect(t, d.run(`await s.send_transaction(); return state.read({name: "sent"})`), `"status":"awaiting_approval","result":true`)
+	testenv.Expect(t, d.resume(id), `"status":"ok"`, `{"settled":true}`)
+	testenv.Expect(t, d.run(`await s.hang(); return state.list()`), `"status":"awaiting_approval","result":["after","sent"]`, "has just sent this same step")
+}
+
+func TestAnUpstreamsErrorDoesNotShowThatNothingWasSent(t *testing.T) {
+	d := newDesk(t, proxy.Policy{})
+	d.config.Mounts[1].Effects = map[string]mounts.Effect{"leak": mounts.Chain}
+	d.restart()
+	testenv.Expect(t, d.resume(d.approve(d.run(`s.leak()`))), "outcome of s.leak is unknown", "!"+secret)
+}
+
+func TestANoticeCannotKeepAProgramFromSavingThatItPaid(t *testing.T) {
+	d := newDesk(t, proxy.Policy{})
+	d.config.Mounts[1].Effects = map[string]mounts.Effect{"failing": mounts.Write}
+	d.restart()
+	reply := d.resume(d.approve(d.run(`
+		await bank.pay({to: "a", amount: 1});
+		const left = await bank.balance();
+		await s.put({left});
+		if (left < 10000) await s.failing();
+		await state.write({name: "paid", data: 1})`)))
+	testenv.Expect(t, reply, `"status":"ok"`, `"failures":[{"tool":"s.failing"`)
+	testenv.Expect(t, strings.Join(d.s.called(), " ")+d.run(`state.list()`), `put{"left":9999} failing{}`, `["paid"]`)
 }
 
 func TestStateFollowsTheMoney(t *testing.T) {

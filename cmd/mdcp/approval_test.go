@@ -104,7 +104,7 @@ func TestApprovalByElicitationInBothEras(t *testing.T) {
 			server, cmd := wallet(t, object{})
 			options := []client.ClientOption{client.WithElicitationHandler(user)}
 			if revision != fakemcp.Modern {
-				options = append(options, client.WithLegacyProtocolOnly())
+				options = append(options, client.WithLegacyProtocolOnly()) //nolint:staticcheck // the older era is what is tested
 			}
 			c := client.NewClient(transport.NewStdio(cmd.Path, cmd.Env, cmd.Args[1:]...), options...)
 			if err := c.Start(t.Context()); err != nil {

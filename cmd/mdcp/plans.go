@@ -37,7 +37,7 @@ func (a *app) plansCommand() *cobra.Command {
 			if err != nil {
 				return failed(err)
 			}
-			next := map[string]string{"awaiting_approval": "approve", "approved": "resume", "pending": "resume", "unknown": "settle"}
+			next := map[string]string{"awaiting_approval": "approve", "approved": "resume", "pending": "resume", "unknown": "settle", "expired": "reject"}
 			pages := []string{"No plans are waiting."}
 			for i, p := range plans {
 				page := fmt.Sprintf("%sStatus: %s. Owner: %s.", p.Text, p.Status, p.Owner)
@@ -126,8 +126,8 @@ func (a *app) settleCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "settle ID --landed | --not-landed",
 		Short: "Record the outcome of a step that mdcp cannot learn",
-		Long: `Record the outcome of a step that mdcp cannot learn, once you have checked it yourself. This ends
-the execution and frees its signer. Say --not-landed only of a transaction that can no longer land.`,
+		Long: `Record the outcome of a step that mdcp cannot learn, once you have checked it yourself. After --landed,
+resume the execution. --not-landed ends it: say that only of a transaction that can no longer land.`,
 		Example: "  mdcp settle 3f9c2a71b0de --landed",
 	}
 	cmd.Flags().BoolVar(&landed, "landed", false, "the step took effect")
@@ -137,6 +137,9 @@ the execution and frees its signer. Say --not-landed only of a transaction that 
 	return a.onPlan(cmd, func(ctx context.Context, cmd *cobra.Command, id string) error {
 		if err := a.proxy.Settle(ctx, id, landed); err != nil {
 			return failed(err)
+		}
+		if landed {
+			return emit(cmd, "Settled. To run the rest of the program: mdcp resume "+id)
 		}
 		return emit(cmd, "Settled.")
 	})

@@ -47,8 +47,7 @@ func parseAmount(field string, raw json.RawMessage) (*big.Int, error) {
 		digits = rawjson.String(raw)
 	}
 	n, ok := parseInteger(digits)
-	switch {
-	case !ok || strings.HasPrefix(digits, "-") || n.BitLen() > 256:
+	if !ok || strings.HasPrefix(digits, "-") || n.BitLen() > 256 {
 		return nil, mounts.BadArgumentf(`%s must be whole base units, such as "1500000" for 1.5 USDC; got %s`, field, text.Line(string(raw), 40))
 	}
 	return n, nil

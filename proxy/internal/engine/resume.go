@@ -69,7 +69,7 @@ func (e *Engine) Reject(ctx context.Context, owner, id string) (reply.Reply, err
 
 // Settle records the operator's word on a step whose outcome is unknown.
 func (e *Engine) Settle(ctx context.Context, id string, landed bool) error {
-	_, err := e.Ledger.Settle(ctx, id, landed, e.ending("the user settled a step whose outcome was unknown, and nothing after it was sent"))
+	_, err := e.Ledger.Settle(ctx, id, landed, e.ending("the user found that a step of unknown outcome had not landed, and nothing after it was sent"))
 	return err
 }
 
@@ -218,7 +218,8 @@ func (e *Engine) resume(work context.Context, s *ledger.Session, x *plan.Executi
 		if err != nil {
 			return e.resumable(x, e.failed(err))
 		}
-		r.Hints = append(r.Hints, "the program made a call that plan "+x.ID+" does not cover, or made it too late. That call and those after it were not sent")
+		r.Hints = append(r.Hints, "the program made a call that plan "+x.ID+" does not cover, or made it too late. That call and those after it were not sent. "+
+			"If an argument holds the time, it will never match: write a fixed value")
 		r.Skipped = x.Skipped()
 		return e.awaiting(next, e.finish(ctx, s.Run, r))
 	case !s.Planned():

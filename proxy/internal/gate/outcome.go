@@ -79,6 +79,9 @@ func (g *Gate) redacted(tool string, raw mounts.Result) mounts.Result {
 	return result
 }
 
+// Failed returns the outcome of a call that ends in an error.
+func (g *Gate) Failed(tool string, err error) Outcome { return g.outcome(tool, mounts.Result{}, err) }
+
 // outcome classes a call's error, and takes the secrets out of it.
 func (g *Gate) outcome(tool string, result mounts.Result, err error) Outcome {
 	o := Outcome{Tool: text.Clip(g.Redactor.String(tool), 200)}

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -93,7 +94,9 @@ func (d *delivery) begin(signed *mounts.Signed) error {
 		return gate.ErrEnded
 	}
 	if before.Progress == plan.Planned {
-		rule = verifyState
+		if !before.Free {
+			rule = verifyState
+		}
 		d.step.Progress, d.step.SentAt, d.step.SentAmount = plan.Sending, time.Now(), d.intent.Amount
 		d.step.Call, d.step.CallHash = d.ticket.number, d.ticket.hash
 	}
@@ -203,10 +206,27 @@ func (d *delivery) callUpstream() (mounts.Result, error) {
 	switch {
 	case mistake || errors.Is(err, gate.ErrEnded):
 		return result, d.conclude(d.step, plan.Planned, fmt.Errorf("%s was not sent: %w", d.step.Tool, err))
-	case failure != nil && (failure.Code == mounts.Upstream || failure.Code == mounts.Auth || failure.Code == mounts.RateLimited):
+	case d.step.Free:
+		return result, cmp.Or(d.passOver(d.step, err), err)
+	case failure != nil && (failure.Code == mounts.Auth || failure.Code == mounts.RateLimited),
+		failure != nil && failure.Code == mounts.Upstream && d.step.Effect != mounts.Chain:
 		return result, d.conclude(d.step, plan.Failed, fmt.Errorf("%s failed, and nothing after it was sent: %w", d.step.Tool, err))
 	}
+	// An error does not show that nothing was sent: "timed out waiting for the receipt" is one.
 	return result, d.conclude(d.step, plan.Unknown, d.unknown(d.step, err))
+}
+
+// passOver records the failure of a write that needed no approval. The program
+// gets it as a value and goes on, as it would without a plan, so that a failed
+// notice cannot keep it from saving that it has paid.
+func (s *Session) passOver(step *plan.Step, cause error) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	step.Progress, step.Result = plan.Failed, s.ledger.Gate.Failed(step.Tool, cause).FailureValue()
+	if err := s.checkpoint(keepState); err != nil {
+		return s.stopLocked(false, err)
+	}
+	return nil
 }
 
 func (s *Session) unknown(step *plan.Step, cause error) error {

@@ -119,6 +119,10 @@ func (s *Session) checkpoint(rule stateRule) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(s.work), storeWait)
 	defer cancel()
 	err := s.ledger.Store.UpdateLedger(ctx, func(tx store.Ledger) error {
+		// Others treat a plan that lapsed as never to be sent, and reuse its key and its budget.
+		if rule == verifyState && time.Now().After(x.Expires) {
+			return store.Refuse(Lapsed(x))
+		}
 		if err := applyState(tx, x.Owner, rule, change); err != nil {
 			return err
 		}

@@ -49,7 +49,7 @@ func put(tx store.Ledger, x *plan.Execution) error {
 	if err != nil {
 		return err
 	}
-	if x.Status == plan.Done && x.Next == "" {
+	if !x.Open() && x.Next == "" {
 		if err := tx.DropJournal(x.Root); err != nil {
 			return err
 		}
@@ -102,7 +102,7 @@ func (l *Ledger) Open(ctx context.Context) (open []*plan.Execution, err error) {
 		open, err = decode(tx.Open())
 		return err
 	})
-	return slices.DeleteFunc(open, func(x *plan.Execution) bool { return err != nil || x.Lapsed(time.Now()) }), err
+	return slices.DeleteFunc(open, func(x *plan.Execution) bool { return err != nil || x.Void(time.Now()) }), err
 }
 
 // Earlier returns the execution that a request repeats: the one with its key,
@@ -127,8 +127,7 @@ func earlier(tx store.Ledger, owner, key string, job plan.Job) (*plan.Execution,
 		return nil, err
 	}
 	for _, x := range slices.Backward(all) {
-		// A plan that ran out with nothing sent leaves its key free.
-		if x.Next == "" && (!x.Lapsed(time.Now()) || (key != "" && x.HasLanded())) {
+		if x.Next == "" && !x.Void(time.Now()) {
 			return x, nil
 		}
 	}
@@ -179,6 +178,9 @@ var errUnchanged = errors.New("unchanged")
 
 // Lapsed is the error for a plan whose time has run out.
 func Lapsed(x *plan.Execution) error {
+	if x.Status == plan.Awaiting && x.HasLanded() {
+		return fmt.Errorf("plan %s expired (policy.plan_ttl). It is the remainder of a run that has paid: see completed, and reject it before you execute again", x.ID)
+	}
 	return fmt.Errorf("plan %s expired (policy.plan_ttl), and its steps were not sent. Execute again for a fresh plan", x.ID)
 }
 
@@ -220,23 +222,27 @@ func (l *Ledger) Reject(ctx context.Context, id string, outcome func(*plan.Execu
 	})
 }
 
-// Settle records the operator's word on a step whose outcome mdcp cannot learn,
-// and ends its execution.
+// Settle records the operator's word on a step whose outcome mdcp cannot learn.
+// If it has not landed the execution ends. If it has, the execution can be
+// resumed, so that the program gets to save that it has paid.
 func (l *Ledger) Settle(ctx context.Context, id string, landed bool, outcome func(*plan.Execution) string) (*plan.Execution, error) {
 	return l.changeIdle(ctx, id, func(tx store.Ledger, x *plan.Execution) error {
 		step := x.Unresolved()
 		if step == nil {
 			return refusef("execution %s has no step whose outcome is unknown", id)
 		}
-		step.Progress = plan.Failed
-		if landed {
-			step.Progress = plan.Landed
-			if err := tx.WriteState(x.Owner, x.State.Written); err != nil {
-				return err
-			}
+		if !landed {
+			step.Progress = plan.Failed
+			x.Status, x.Outcome = plan.Done, outcome(x)
+			return nil
 		}
-		x.Status, x.Outcome = plan.Done, outcome(x)
-		return nil
+		x.Status, x.Outcome, step.PartsLanded = plan.Approved, "", len(step.Parts)
+		if len(step.Parts) > 0 && !step.Parts[len(step.Parts)-1].Last {
+			return nil // only a transaction that leads up to the step
+		}
+		written := x.State.Written
+		step.Progress, step.Result, x.State = plan.Landed, json.RawMessage(`{"settled":true}`), plan.State(store.StateChange(x.State).Committed())
+		return tx.WriteState(x.Owner, written)
 	})
 }
 

@@ -64,6 +64,11 @@ func (s *Session) propose(ctx context.Context, key string, job plan.Job) (*plan.
 		if err := errors.Join(dropLapsed(tx), blocked(tx, x)); err != nil {
 			return err
 		}
+		recent, err := decode(tx.Since(time.Now().Add(-s.ledger.TTL)))
+		if err != nil {
+			return err
+		}
+		x.NoteRepeats(recent, time.Now().Add(-s.ledger.TTL))
 		if s.journal.marked != nil {
 			x.Chunks, x.State = 1, s.journal.markedState
 			if err := appendChunk(tx, x, 0, *s.journal.marked); err != nil {
@@ -101,7 +106,7 @@ func dropLapsed(tx store.Ledger) error {
 		return err
 	}
 	for _, x := range open {
-		if x.Lapsed(time.Now().Add(-time.Hour)) {
+		if x.Void(time.Now().Add(-time.Hour)) {
 			if err := errors.Join(tx.DropJournal(x.Root), tx.Close(x.ID)); err != nil {
 				return err
 			}
@@ -160,7 +165,11 @@ func (s *Session) Recover() bool {
 		return true
 	}
 	if len(step.Parts) == 0 {
-		return s.conclude(step, plan.Unknown, s.unknown(step, errors.New("mdcp stopped while it waited for the answer"))) == nil
+		cause := mounts.Failf(mounts.Timeout, "mdcp stopped while it waited for the answer")
+		if step.Free {
+			return s.passOver(step, cause) == nil
+		}
+		return s.conclude(step, plan.Unknown, s.unknown(step, cause)) == nil
 	}
 	mount, _, err := s.ledger.Gate.Registry.Split(step.Tool, ".")
 	if err == nil {

@@ -153,7 +153,7 @@ func (s *Session) recorded(t *ticket) (*sandbox.Answer, error) {
 	}
 	e, ok := s.journal.recorded[t.number]
 	if step := s.x.StepOf(t.number); step != nil {
-		e, ok = entry{Hash: step.CallHash, Value: step.Result}, step.Progress == plan.Landed
+		e, ok = entry{Hash: step.CallHash, Value: step.Result}, step.Result != nil
 	}
 	if e.Hash != "" && e.Hash != t.hash {
 		return nil, fmt.Errorf("call %d differs from the one that the program made before it was interrupted, so nothing more was sent", t.number)

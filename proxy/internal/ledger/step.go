@@ -57,7 +57,11 @@ func (t *ticket) Step(ctx context.Context, tool *registry.Tool, call mounts.Call
 		return mounts.Result{}, d.refused(err)
 	}
 	s.mu.Lock()
-	if sending && time.Now().Before(s.x.Expires) {
+	switch {
+	case !sending:
+	case s.ledger.Gate.Policy.Rule(tool.Effect) == gate.Allow:
+		d.step = s.x.TakeFree(tool.FullName(), d.intent)
+	case time.Now().Before(s.x.Expires):
 		d.step = s.x.Match(tool.FullName(), d.intent)
 	}
 	s.mu.Unlock()
@@ -128,6 +132,9 @@ func (d *delivery) plan(ctx context.Context) (mounts.Result, error) {
 	step.Effect, step.Args = d.tool.Effect, redactor.JSON(d.call.Args)
 	step.Free = d.ledger.Gate.Policy.Rule(d.tool.Effect) == gate.Allow
 	step.Slack = d.ticket.live && d.intent.Amount != nil
+	if step.Free {
+		simulation.Terms.Notes = []string{"Allowed by policy.write, so its arguments may differ when it is sent"}
+	}
 	if err := json.Unmarshal(redactor.JSON(rawjson.Marshal(simulation.Terms)), &step.Terms); err != nil {
 		return mounts.Result{}, d.refused(err)
 	}
@@ -143,14 +150,14 @@ func (d *delivery) plan(ctx context.Context) (mounts.Result, error) {
 	return mounts.Result{Data: redactor.JSON(simulation.Result)}, nil
 }
 
-// landed returns the steps that a next plan carries over. The caller holds the lock.
+// landed returns the steps that a next plan carries over: those with a result. The caller holds the lock.
 func (s *Session) landed() []*plan.Step {
 	if s.x == nil {
 		return nil
 	}
 	var steps []*plan.Step
 	for _, step := range s.x.Steps {
-		if step.Progress == plan.Landed {
+		if step.Result != nil {
 			carried := *step
 			carried.Carried = true
 			steps = append(steps, &carried)

@@ -78,12 +78,26 @@ func (x *Execution) repeated(other *Execution, since time.Time) *Step {
 	if x.Key != "" {
 		return nil
 	}
-	return x.find(func(s *Step) bool {
-		return s.Effect == mounts.Chain && other.find(func(sent *Step) bool {
-			return sent.Progress != Planned && sent.Progress != Failed && sent.SentAt.After(since) &&
-				sent.Kind == s.Kind && (s.Amount == nil || near(sent.Amount, s.Amount))
-		}) != nil
-	})
+	return x.find(func(s *Step) bool { return other.sent(s, since) })
+}
+
+// sent reports whether the execution has sent a step like s since then.
+func (x *Execution) sent(s *Step, since time.Time) bool {
+	return s.Effect == mounts.Chain && x.find(func(own *Step) bool {
+		return own.Progress != Planned && own.Progress != Failed && own.SentAt.After(since) &&
+			own.Kind == s.Kind && (s.Amount == nil || near(own.Amount, s.Amount))
+	}) != nil
+}
+
+// NoteRepeats warns whoever reads the plan of each step that was just sent already.
+func (x *Execution) NoteRepeats(others []*Execution, since time.Time) {
+	for _, s := range x.Steps {
+		if i := slices.IndexFunc(others, func(other *Execution) bool { return other.sent(s, since) }); i >= 0 {
+			if note := "Execution " + others[i].ID + " has just sent this same step"; !slices.Contains(s.Terms.Notes, note) {
+				s.Terms.Notes = append(s.Terms.Notes, note)
+			}
+		}
+	}
 }
 
 // covers takes the slack out of a plan that fits only without it, so that a

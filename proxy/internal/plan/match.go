@@ -18,7 +18,7 @@ import (
 func kinds(steps []*Step, tool string, intent mounts.Intent) [2]string {
 	args, err := jsontext.AppendFormat(nil, intent.Args, jsontext.ReorderRawObjects(true))
 	if err != nil { // a duplicate key or a lone surrogate: bind the very bytes
-		args = json.RawMessage(intent.Args)
+		args = intent.Args
 	}
 	planned := string(args)
 	for _, s := range steps {
@@ -73,11 +73,25 @@ func NewStep(earlier []*Step, tool string, intent mounts.Intent) *Step {
 // amount if there is one, else one within the slack. It is nil if none fits.
 func (x *Execution) Match(tool string, intent mounts.Intent) *Step {
 	kind := kinds(x.Steps, tool, intent)
-	fits := func(s *Step) bool { return s.Progress == Planned && (s.Kind == kind[0] || s.Kind == kind[1]) }
+	fits := func(s *Step) bool {
+		return s.Progress == Planned && !s.Free && (s.Kind == kind[0] || s.Kind == kind[1])
+	}
 	if s := x.find(func(s *Step) bool { return fits(s) && s.Amount.String() == intent.Amount.String() }); s != nil {
 		return s
 	}
 	return x.find(func(s *Step) bool { return fits(s) && s.Slack && near(s.Amount, intent.Amount) })
+}
+
+// TakeFree returns the step for a write that the policy allows. No approval binds
+// it, so it takes any unsent step of its tool, or a new one.
+func (x *Execution) TakeFree(tool string, intent mounts.Intent) *Step {
+	s := x.find(func(s *Step) bool { return s.Progress == Planned && s.Free && s.Tool == tool })
+	if s == nil {
+		s = NewStep(x.Steps, tool, intent)
+		s.Effect, s.Free, s.Args, s.Terms.Summary = mounts.Write, true, json.RawMessage("{}"), "Call "+tool
+		x.Steps = append(x.Steps, s)
+	}
+	return s
 }
 
 // near reports whether an amount is within 1% of the planned one.

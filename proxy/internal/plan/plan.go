@@ -48,8 +48,8 @@ const (
 	Done     Status = "done"
 )
 
-// An Execution is one plan and all that has become of it. Its steps never change
-// once it is stored: a run that goes astray ends it, and makes another.
+// An Execution is one plan and all that has become of it. Its gated steps never
+// change once it is stored: a run that goes astray ends it, and makes another.
 type Execution struct {
 	Version int    `json:"version"`
 	ID      string `json:"id"`
@@ -164,6 +164,10 @@ func (x *Execution) HasLanded() bool {
 func (x *Execution) Lapsed(now time.Time) bool {
 	return x.Status != Done && !x.Started() && now.After(x.Expires)
 }
+
+// Void reports whether the plan has lapsed and can be forgotten. The remainder of
+// a run that has paid cannot: running its job afresh would pay again.
+func (x *Execution) Void(now time.Time) bool { return x.Lapsed(now) && !x.HasLanded() }
 
 // Unresolved returns the step whose outcome is not known, if there is one.
 func (x *Execution) Unresolved() *Step {

@@ -1,0 +1,33 @@
+//go:build integration
+
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/mdcp/mdcp/internal/testchain"
+	"github.com/mdcp/mdcp/internal/testclient"
+	"github.com/mdcp/mdcp/internal/testenv"
+)
+
+func TestEveryUniswapRecipeRuns(t *testing.T) {
+	t.Parallel()
+	config := testchain.Start(t).Config()
+	config["policy"] = object{"approval": "client"}
+	c := testclient.Start(t, mdcp(t, config, "serve"))
+	recipes := strings.Split(c.Call("skills", object{"topic": "uniswap"}).Text, "// Recipe: ")[1:]
+	landed := 0
+	for _, recipe := range recipes {
+		_, code, _ := strings.Cut(recipe, "\n")
+		reply := c.Execute(code).Text
+		if strings.HasPrefix(reply, `{"status":"awaiting_approval"`) {
+			reply = c.Call("resume", object{"executionId": waitingID(t, reply), "approve": true}).Text
+			landed++
+		}
+		testenv.Expect(t, reply, `{"status":"ok"`, `!"failures"`)
+	}
+	if len(recipes) != 3 || landed != 2 { // the wallet that copy-trading follows has made no swap
+		t.Errorf("%d recipes, of which %d landed", len(recipes), landed)
+	}
+}
