@@ -59,6 +59,8 @@ type Storage interface {
 	Get(ctx context.Context, key string) ([]byte, error)
 	// Put returns once the value is on disk. A nil value deletes the key.
 	Put(ctx context.Context, key string, value []byte) error
+	// Keys returns the keys that start with prefix, sorted.
+	Keys(ctx context.Context, prefix string) ([]string, error)
 }
 
 // A Diagnoser is a mount that can describe its connection to an operator.

@@ -66,7 +66,7 @@ func New(config Config) (*Proxy, error) {
 	p.registry, err = registry.New(specs, registry.Options{
 		Reserved: sandbox.Reserved,
 		Logger:   config.Logger,
-		Storage:  func(mount string) mounts.Storage { return p.store.Notes("", "mount/"+mount) },
+		Storage:  p.Storage,
 		Lists:    p.store.Notes("", "tools"),
 		Redact:   redactor.JSON,
 	})
@@ -108,6 +108,9 @@ func (p *Proxy) Close() error {
 	p.engine.Gate.Close()
 	return errors.Join(p.registry.Close(), p.store.Close())
 }
+
+// Storage returns the storage that a mount is lent, by the name in its spec.
+func (p *Proxy) Storage(mount string) mounts.Storage { return p.store.Notes("", "mount/"+mount) }
 
 // ServeStdio speaks MCP with one client until in or ctx ends. Mounts connect in
 // the background meanwhile. A process can serve only one such client at a time.

@@ -94,7 +94,10 @@ func TestBadDocuments(t *testing.T) {
 	}
 }
 
-type memory struct{ sync.Map }
+type memory struct {
+	sync.Map
+	mounts.Storage // for Keys, which the mount does not call
+}
 
 func (m *memory) Get(_ context.Context, key string) ([]byte, error) {
 	value, _ := m.Load(key)

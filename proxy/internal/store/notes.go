@@ -6,6 +6,8 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"slices"
+	"strings"
 )
 
 // Notes is one space of keys and values, for what mounts and mdcp itself
@@ -44,6 +46,22 @@ func (n Notes) Put(ctx context.Context, key string, value []byte) error {
 			ON CONFLICT (owner, space, key) DO UPDATE SET value = excluded.value`, n.owner, n.space, key, value)
 		return err
 	})
+}
+
+// Keys returns the keys that start with prefix, sorted.
+func (n Notes) Keys(ctx context.Context, prefix string) (keys []string, err error) {
+	if n.store.absent() {
+		return nil, nil
+	}
+	err = n.store.view(ctx, func(tx *sql.Tx) (err error) {
+		keys, err = collect(ctx, tx, func(rows *sql.Rows) (key string, err error) {
+			err = rows.Scan(&key)
+			return key, err
+		}, `SELECT key FROM notes WHERE owner = $1 AND space = $2`, n.owner, n.space)
+		return err
+	})
+	slices.Sort(keys)
+	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) }), err
 }
 
 // absent reports whether nothing has ever been stored.
