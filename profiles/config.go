@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/hedera"
 )
 
 // Options are the inputs of [Load]. An empty string is a flag not given.
@@ -37,6 +38,8 @@ type Config struct {
 	StateDir string
 	Limits   Limits
 	Policy   Policy
+	// Hedera is the hedera section with its defaults, whichever mounts load.
+	Hedera hedera.Config
 	// Secrets holds every configured secret value, for redaction.
 	Secrets []string
 	// Warnings tells an operator what was skipped or renamed.

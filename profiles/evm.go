@@ -51,15 +51,20 @@ func (l *loader) readEVM(f field) error {
 
 	found.addRPC(l.env["RPC_URL"])
 	found.addKey(l.env["PRIVATE_KEY"])
+	l.guard(found, append(f.r.used, variable{"RPC_URL", l.env["RPC_URL"]}))
+	return f.r.err
+}
+
+// guard redacts a section's secrets, and keeps the variables that hold them from children.
+func (l *loader) guard(found secretSet, used []variable) {
 	for secret := range found {
 		l.secrets.add(secret)
 	}
-	for _, v := range append(f.r.used, variable{"RPC_URL", l.env["RPC_URL"]}) {
+	for _, v := range used {
 		if found[strings.TrimSpace(v.value)] {
 			l.guarded = append(l.guarded, foldVariable(v.name))
 		}
 	}
-	return f.r.err
 }
 
 // orVariable gives a key that the file leaves out the value of a variable.

@@ -180,7 +180,7 @@ func (l *loader) build(e *entry) mounts.Mount {
 // ownSecrets are the variables that hold the keys of mdcp's built-ins.
 func ownSecrets() []string {
 	return []string{
-		"PRIVATE_KEY", "WALLET_PRIVATE_KEY", "HEDERA_OPERATOR_KEY", "KEYSTORE_PASSWORD", "UNISWAP_API_KEY",
+		"PRIVATE_KEY", "WALLET_PRIVATE_KEY", "HEDERA_OPERATOR_KEY", "HEDERA_KEYSTORE_PASSWORD", "KEYSTORE_PASSWORD", "UNISWAP_API_KEY",
 		"DEBANK_API_KEY", "DEFILLAMA_API_KEY", "GATEWAY_API_KEY", "HAIKU_API_KEY", "IQ_GATEWAY_KEY",
 	}
 }

@@ -39,7 +39,8 @@ type loader struct {
 	classes map[string]mounts.Effect
 	connect func(mcpclient.Config) mounts.Mount
 	evm     evmSection
-	// guarded names the variables, beside [ownSecrets], that hold the evm section's secrets.
+	hedera  hederaSection
+	// guarded names the variables, beside [ownSecrets], that hold the signers' secrets.
 	guarded []string
 }
 
@@ -67,6 +68,9 @@ func load(options Options, presets table, connect func(mcpclient.Config) mounts.
 		return nil, r.err
 	}
 	if err := l.readEVM(root.get("evm")); err != nil {
+		return nil, err
+	}
+	if err := l.readHedera(root.get("hedera")); err != nil {
 		return nil, err
 	}
 	entries, err := l.readMounts(root.get("mounts"), field{r: r, value: own}.get("mounts").keys(), servers)

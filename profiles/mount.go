@@ -89,6 +89,7 @@ func (l *loader) readOwnMount(name string, f field) *entry {
 		l.readNative(e, f)
 	} else {
 		l.readLaunch(e, f)
+		l.placeMirror(e, f)
 	}
 	tools := f.get("tools")
 	tools.only("allow", "deny")

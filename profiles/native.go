@@ -23,6 +23,8 @@ func modules() map[string]module {
 		"token":     {nil, evmMount("token")},
 		"wallet":    {nil, evmMount("wallet")},
 		"uniswap":   {nil, evmMount("uniswap")},
+		"hts":       {nil, hederaMount("hts")},
+		"hcs":       {nil, hederaMount("hcs")},
 		"defillama": {[]string{"api_key", "gateway_url", "gateway_key", "base_url"}, (*loader).readDefiLlama},
 	}
 }

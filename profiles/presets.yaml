@@ -13,6 +13,8 @@ mounts:
   token: {native: token}
   wallet: {native: wallet}
   uniswap: {native: uniswap}
+  hts: {native: hts}
+  hcs: {native: hcs}
   graph:
     summary: The Graph's subgraphs, queried in GraphQL
     launch:
@@ -77,4 +79,4 @@ mounts:
 profiles:
   default: [defillama, amm]
   uniswap: [chain, token, wallet, uniswap]
-  hedera: [mirror]
+  hedera: [hts, hcs, mirror]

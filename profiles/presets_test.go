@@ -38,8 +38,8 @@ func reason(t *testing.T, spec mounts.Spec) string {
 }
 
 func TestPresetProfiles(t *testing.T) {
-	equal(t, names(builtIn(t, "profile: hedera")), "mirror")
-	equal(t, names(builtIn(t, "profile: all\nmounts: {own: {command: x}}")), "amm,chain,debank,defillama,graph,haiku,mirror,own,token,uniswap,wallet")
+	equal(t, names(builtIn(t, "profile: hedera")), "hcs,hts,mirror")
+	equal(t, names(builtIn(t, "profile: all\nmounts: {own: {command: x}}")), "amm,chain,debank,defillama,graph,haiku,hcs,hts,mirror,own,token,uniswap,wallet")
 }
 
 func TestPresetsSayWhatTheyLack(t *testing.T) {

@@ -85,6 +85,7 @@ func newRoot() *cobra.Command {
 		RunE:  func(cmd *cobra.Command, _ []string) error { return emit(cmd, "mdcp "+version()) },
 	})
 	root.AddCommand(a.planCommands()...)
+	root.AddCommand(a.keysCommand())
 	return root
 }
 
