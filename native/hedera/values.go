@@ -1,0 +1,136 @@
+package hedera
+
+import (
+	"encoding/json"
+	"math/big"
+	"strconv"
+	"strings"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+const (
+	hbar         = "HBAR"
+	hbarDecimals = 8
+	oneHbar      = 100_000_000 // in tinybars
+
+	// plannedPrefix and a step's index make the id of what that step will create.
+	plannedPrefix = "0.0.planned-"
+)
+
+func isPlanned(id string) bool { return strings.HasPrefix(id, plannedPrefix) }
+
+// digits parses a decimal that fits Hedera's signed 64-bit amounts, and has no sign.
+func digits(s string) (int64, bool) {
+	n, err := strconv.ParseUint(s, 10, 63)
+	return int64(n), err == nil //nolint:gosec // 63 bits fit
+}
+
+// canonicalID gives an id such as 0.0.1234 its one spelling.
+func canonicalID(s string) (string, bool) {
+	parts := strings.Split(s, ".")
+	for i, part := range parts {
+		n, ok := digits(part)
+		if !ok {
+			return "", false
+		}
+		parts[i] = strconv.FormatInt(n, 10)
+	}
+	return strings.Join(parts, "."), len(parts) == 3
+}
+
+// tinybars parses a decimal number of HBAR, exactly.
+func tinybars(s string) (int64, bool) {
+	// JavaScript writes numbers below a millionth with an exponent.
+	s, exponent, small := strings.Cut(s, "e-")
+	places := int64(hbarDecimals)
+	if small {
+		shift, ok := digits(exponent)
+		if !ok {
+			return 0, false
+		}
+		places -= shift
+	}
+	whole, fraction, _ := strings.Cut(s, ".")
+	fraction = strings.TrimRight(fraction, "0")
+	if whole == "" || int64(len(fraction)) > places {
+		return 0, false
+	}
+	return digits(whole + fraction + strings.Repeat("0", int(places)-len(fraction)))
+}
+
+func inHbar(tinybars int64) string { return text.Units(big.NewInt(tinybars), hbarDecimals) }
+
+func decimal(n int64) string { return strconv.FormatInt(n, 10) }
+
+func hbarAmount(tinybars int64) mounts.Amount {
+	return mounts.Amount{Token: hbar, Symbol: hbar, Decimals: hbarDecimals, Value: big.NewInt(tinybars)}
+}
+
+// arguments reads a call's fields, and keeps the first mistake.
+type arguments struct {
+	json json.RawMessage
+	err  error
+}
+
+func (a *arguments) failf(format string, args ...any) {
+	if a.err == nil {
+		a.err = mounts.BadArgumentf(format, args...)
+	}
+}
+
+func (a *arguments) has(name string) bool {
+	raw := rawjson.Get(a.json, name)
+	return len(raw) > 0 && string(raw) != "null"
+}
+
+// literal returns a string's text or a number's digits, which never pass through a float.
+func (a *arguments) literal(name, fallback string) string {
+	if !a.has(name) {
+		return fallback
+	}
+	raw := rawjson.Get(a.json, name)
+	if raw[0] == '"' {
+		return rawjson.String(raw)
+	}
+	return string(raw)
+}
+
+// id reads an entity's id or a placeholder.
+func (a *arguments) id(name, fallback string) string {
+	s := a.literal(name, fallback)
+	if index, ok := strings.CutPrefix(s, plannedPrefix); ok {
+		if _, ok := digits(index); ok {
+			return s
+		}
+	}
+	id, ok := canonicalID(s)
+	if !ok {
+		a.failf("%s must be an id like 0.0.1234, not %q", name, text.Clip(s, 50))
+	}
+	return id
+}
+
+// integer reads a whole number. An empty fallback makes it required.
+func (a *arguments) integer(name, fallback string, least, most int64) int64 {
+	s := a.literal(name, fallback)
+	n, ok := digits(s)
+	if s == "-1" {
+		n, ok = -1, true
+	}
+	if !ok || n < least || n > most {
+		a.failf("invalid_amount: %s must be a whole number from %d to %d, not %q", name, least, most, text.Clip(s, 50))
+	}
+	return n
+}
+
+// label reads a name, a symbol or a memo.
+func (a *arguments) label(name string, least int) string {
+	s := a.literal(name, "")
+	if len(s) < least || len(s) > maxLabel || strings.ContainsRune(s, 0) {
+		a.failf("%s must have %d to %d bytes, none of them zero", name, least, maxLabel)
+	}
+	return s
+}
