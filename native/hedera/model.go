@@ -115,9 +115,11 @@ func (w world) holding(ctx context.Context, accountID, tokenID string) (*relatio
 	return w.holdings[key], nil
 }
 
-type mirrorNFT struct {
-	Owner  string `json:"account_id"`
-	Serial int64  `json:"serial_number"`
+type nftList struct {
+	NFTs []struct {
+		Owner  string `json:"account_id"`
+		Serial int64  `json:"serial_number"`
+	} `json:"nfts"`
 }
 
 // owner is empty for an NFT that does not exist.
@@ -125,9 +127,14 @@ func (w world) owner(ctx context.Context, n nft) (string, error) {
 	if owner, ok := w.owners[n]; ok || isPlanned(n.token) {
 		return owner, nil
 	}
-	var found mirrorNFT
-	_, err := w.mirror.get(ctx, "/tokens/"+n.token+"/nfts/"+decimal(n.serial), &found)
-	return found.Owner, err
+	var list nftList
+	_, err := w.mirror.get(ctx, "/tokens/"+n.token+"/nfts?serialnumber="+decimal(n.serial), &list)
+	for _, found := range list.NFTs {
+		if found.Serial == n.serial {
+			return found.Owner, nil
+		}
+	}
+	return "", err
 }
 
 // lastSerial can be above the supply, because burnt serials are not used again.
@@ -135,9 +142,7 @@ func (w world) lastSerial(ctx context.Context, id string, t *token) (int64, erro
 	if t.lastSerial > 0 || isPlanned(id) {
 		return t.lastSerial, nil
 	}
-	var list struct {
-		NFTs []mirrorNFT `json:"nfts"`
-	}
+	var list nftList
 	_, err := w.mirror.get(ctx, "/tokens/"+id+"/nfts?limit=1&order=desc", &list)
 	last := int64(t.TotalSupply)
 	for _, n := range list.NFTs {
