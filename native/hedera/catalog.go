@@ -57,7 +57,7 @@ func signed(name, description string, input json.RawMessage, results ...string) 
 func (m *Module) tokenCatalog() *mounts.Catalog {
 	return &mounts.Catalog{
 		Summary: "tokens, NFTs, accounts and HBAR on Hedera " + m.network,
-		Guide: `Amounts are base units, as integers, BigInts or decimal strings: "150" is 1.5 of a token with 2 decimals, and 1 HBAR is 100000000 tinybars. ` +
+		Guide: `Amounts are base units, as integers or decimal strings (always strings from 2^53): "150" is 1.5 of a token with 2 decimals, and 1 HBAR is 100000000 tinybars. ` +
 			"Only initialHbar, hbar and hbarBalance are whole HBAR. An account must be associated with a token before it receives it." + planning,
 		Recipes: recipes("hts"),
 		Tools: []mounts.Tool{

@@ -123,7 +123,16 @@ func (a *arguments) integer(name, fallback string, least, most int64) int64 {
 	if !ok || n < least || n > most {
 		a.failf("invalid_amount: %s must be a whole number from %d to %d, not %q", name, least, most, text.Clip(s, 50))
 	}
+	if string(rawjson.Get(a.json, name)) == s && mayBeRounded(n) {
+		a.failf("invalid_amount: %s is too large for a number, which may have lost digits: pass a string", name)
+	}
 	return n
+}
+
+// mayBeRounded reports whether a JavaScript number too large to be exact is
+// written as n. A BigInt of those digits arrives looking the same.
+func mayBeRounded(n int64) bool {
+	return n >= 1<<53 && strconv.FormatFloat(float64(n), 'f', -1, 64) == decimal(n)
 }
 
 // label reads a name, a symbol or a memo.
