@@ -32,7 +32,7 @@ func TestIntentsHaveOneSpellingAndBindEveryField(t *testing.T) {
 		{`transfer {"to":"0.0.5","amount":1,"from":"0.0.7"}`},
 		{`transfer {"to":"0.0.5","amount":1,"tokenId":"0.0.9"}`},
 		{`transfer {"to":"0.0.5","serial":1,"tokenId":"0.0.9"}`},
-		{`transfer {"to":"0.0.5","amount":9007199254740992}`},
+		{`transfer {"to":"0.0.5","amount":"9007199254740992"}`},
 		{`transfer {"to":"0.0.5","amount":9007199254740993}`, `transfer {"to":"0.0.5","amount":"9007199254740993"}`},
 		{`createAccount {}`, `createAccount {"initialHbar":"1.0","maxAutoAssociations":0}`},
 		{`createAccount {"initialHbar":1.00000001}`},
