@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"maps"
 	"os/exec"
 	"slices"
 	"strings"
@@ -46,9 +47,7 @@ func newHederaDesk(t *testing.T, o fakehedera.Options) *hederaDesk {
 func (d *hederaDesk) with(settings object) *hederaDesk {
 	config := d.Config()
 	section, _ := config["hedera"].(object)
-	for key, value := range settings {
-		section[key] = value
-	}
+	maps.Copy(section, settings)
 	next := *d
 	next.first = mdcp(d.t, config)
 	next.first.Env = d.first.Env
@@ -140,7 +139,7 @@ const (
 
 // kill resumes an execution, and kills mdcp at one moment of the first
 // transaction of that name. A delay lets the node's answer through first.
-func (d *hederaDesk) kill(id, name string, at hederaMoment, delay time.Duration) (killed bool) {
+func (d *hederaDesk) kill(id, name string, at hederaMoment, delay time.Duration) {
 	d.t.Helper()
 	var (
 		mu     sync.Mutex
@@ -183,8 +182,7 @@ func (d *hederaDesk) kill(id, name string, at hederaMoment, delay time.Duration)
 	_ = cmd.Wait()
 	mu.Lock()
 	defer mu.Unlock()
-	if killed = !cmd.ProcessState.Success(); !fired || !killed && delay == 0 {
+	if !fired || cmd.ProcessState.Success() && delay == 0 {
 		d.t.Fatalf("the run was not killed %s of %s: %s", at, name, &out)
 	}
-	return killed
 }
