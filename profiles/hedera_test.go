@@ -23,7 +23,7 @@ func TestHederaSettings(t *testing.T) {
 }
 
 func TestHederaMountsSign(t *testing.T) {
-	c := builtIn(t, "profile: hts,hcs", "HEDERA_OPERATOR_ID=0.0.7", "HEDERA_OPERATOR_KEY="+testDER, "HEDERA_MIRROR_URL="+testNode)
+	c := builtIn(t, "profile: hts,hcs", "HEDERA_OPERATOR_ID=0.0.7", "HEDERA_OPERATOR_KEY="+testDER, "HEDERA_MIRROR_URL="+testNode, "HEDERA_NETWORK=testnet")
 	equal(t, names(c), "hcs,hts")
 	for _, spec := range c.Mounts {
 		if _, ok := spec.Mount.(mounts.Signer); !ok {

@@ -74,8 +74,8 @@ func (m *Module) tokenCatalog() *mounts.Catalog {
 			signed(createAccount, "Create an account whose key the host keeps. maxAutoAssociations is 0 by default, and -1 for no limit.",
 				object("initialHbar?", `{"type":["string","number"],"description":"whole HBAR","default":1}`, "maxAutoAssociations?", integer), "accountId", str),
 			signed(associate, "Let the operator or a created account hold a token.", object("accountId", str, "tokenId", str)),
-			signed(transfer, "Send an amount of a token, an NFT by serial, or without tokenId HBAR in tinybars (1 HBAR = 100000000). from is the operator (default) or a created account.",
-				object("tokenId?", str, "to", str, "amount?", `{"type":["string","integer"],"description":"base units; tinybars for HBAR"}`, "serial?", whole, "from?", str)),
+			signed(transfer, "Send an amount of a token, an NFT by serial, or with tokenId \"HBAR\" HBAR in tinybars (1 HBAR = 100000000). from is the operator (default) or a created account.",
+				object("tokenId", str, "to", str, "amount?", `{"type":["string","integer"],"description":"base units; tinybars for HBAR"}`, "serial?", whole, "from?", str)),
 		},
 	}
 }

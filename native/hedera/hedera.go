@@ -72,8 +72,16 @@ func (m *Module) readMirror() error {
 		}
 		address = "https://" + m.network + ".mirrornode.hedera.com"
 	}
-	if u, err := url.Parse(address); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") || strings.ContainsAny(address, "?#") {
+	u, err := url.Parse(address)
+	if err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") || strings.ContainsAny(address, "?#") {
 		return errors.New("HEDERA_MIRROR_URL must be an http or https address with no query")
+	}
+	// The nodes come from the mirror, and a plan names the network: they must not differ.
+	if m.config.OperatorKey != "" && m.config.MirrorURL != "" && m.config.Network == "" {
+		return errors.New("set HEDERA_NETWORK to the network that HEDERA_MIRROR_URL serves")
+	}
+	if name, public := strings.CutSuffix(u.Hostname(), ".mirrornode.hedera.com"); public && m.config.OperatorKey != "" && strings.TrimSuffix(name, "-public") != m.network {
+		return errors.New("HEDERA_MIRROR_URL is another network's mirror node: correct it, or HEDERA_NETWORK")
 	}
 	m.mirror = &mirror{
 		url:    strings.TrimSuffix(strings.TrimRight(address, "/"), "/api/v1") + "/api/v1",

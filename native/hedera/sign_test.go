@@ -34,7 +34,7 @@ func mustGet[T any](value T, err error) T {
 
 func TestPlansReceiptsAndRecordsAgree(t *testing.T) {
 	network, ctx := fakehedera.Start(t, fakehedera.Options{}), t.Context()
-	m := mustGet(New(Config{OperatorID: fakehedera.Operator, OperatorKey: network.OperatorKey(), MirrorURL: network.MirrorURL()}))
+	m := mustGet(New(Config{Network: "testnet", OperatorID: fakehedera.Operator, OperatorKey: network.OperatorKey(), MirrorURL: network.MirrorURL()}))
 	s, long := tokenMount{&mount{Module: m}}, strings.Repeat("€", 900)
 	s.Start(mounts.Host{Storage: mapStorage{}})
 	var ids []string // each $index, and the id that its step made
@@ -47,7 +47,7 @@ func TestPlansReceiptsAndRecordsAgree(t *testing.T) {
 		`mint {"tokenId":"$2","metadata":["x","y"]}`,
 		`transfer {"tokenId":"$0","to":"$1","amount":9007199254740993}`,
 		`transfer {"tokenId":"$2","to":"$1","serial":2}`,
-		`transfer {"from":"$1","to":"` + fakehedera.Operator + `","amount":1}`,
+		`transfer {"tokenId":"HBAR","from":"$1","to":"` + fakehedera.Operator + `","amount":1}`,
 		`submitMessage {"topicId":"$3","message":"` + long + `"}`,
 	} {
 		call := callOf(strings.NewReplacer(ids...).Replace(line))

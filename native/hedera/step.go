@@ -135,7 +135,9 @@ func (s *step) readMint(a *arguments) {
 
 func (s *step) readTransfer(a *arguments) {
 	s.Token, s.From, s.To, s.NFT = hbar, a.id("from", s.Operator), a.id("to", ""), a.has("serial")
-	if !strings.EqualFold(a.literal("tokenId", hbar), hbar) {
+	if !a.has("tokenId") { // an undefined id must not turn tokens into HBAR
+		a.failf(`tokenId is missing: give a token's id, or "HBAR"`)
+	} else if !strings.EqualFold(a.literal("tokenId", hbar), hbar) {
 		s.Token = a.id("tokenId", "")
 	}
 	switch {

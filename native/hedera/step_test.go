@@ -10,7 +10,7 @@ import (
 
 func offlineMount(t *testing.T, mirrorURL string) *mount {
 	t.Helper()
-	m, err := New(Config{OperatorID: "0.0.2", OperatorKey: strings.Repeat("11", 32), KeyType: "ecdsa", MirrorURL: mirrorURL, Nodes: map[string]string{"0.0.3": "127.0.0.1:1"}})
+	m, err := New(Config{Network: "testnet", OperatorID: "0.0.2", OperatorKey: strings.Repeat("11", 32), KeyType: "ecdsa", MirrorURL: mirrorURL, Nodes: map[string]string{"0.0.3": "127.0.0.1:1"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -28,12 +28,12 @@ func TestIntentsHaveOneSpellingAndBindEveryField(t *testing.T) {
 	s, seen := offlineMount(t, "http://127.0.0.1:1"), map[string]int{}
 	meanings := [][]string{
 		{`transfer {"to":"0.0.5","amount":1}`, `transfer {"tokenId":"HBAR","from":"0.0.2","to":"0.0.05","amount":"01"}`},
-		{`transfer {"to":"0.0.6","amount":1}`},
-		{`transfer {"to":"0.0.5","amount":1,"from":"0.0.7"}`},
+		{`transfer {"tokenId":"HBAR","to":"0.0.6","amount":1}`},
+		{`transfer {"tokenId":"HBAR","to":"0.0.5","amount":1,"from":"0.0.7"}`},
 		{`transfer {"to":"0.0.5","amount":1,"tokenId":"0.0.9"}`},
 		{`transfer {"to":"0.0.5","serial":1,"tokenId":"0.0.9"}`},
-		{`transfer {"to":"0.0.5","amount":"9007199254740992"}`},
-		{`transfer {"to":"0.0.5","amount":9007199254740993}`, `transfer {"to":"0.0.5","amount":"9007199254740993"}`},
+		{`transfer {"tokenId":"HBAR","to":"0.0.5","amount":"9007199254740992"}`},
+		{`transfer {"tokenId":"HBAR","to":"0.0.5","amount":9007199254740993}`, `transfer {"tokenId":"HBAR","to":"0.0.5","amount":"9007199254740993"}`},
 		{`createAccount {}`, `createAccount {"initialHbar":"1.0","maxAutoAssociations":0}`},
 		{`createAccount {"initialHbar":1.00000001}`},
 		{`createToken {"name":"a","symbol":"b"}`, `createToken {"name":"a","symbol":"b","decimals":0,"tokenType":"fungible"}`},
@@ -55,11 +55,11 @@ func TestIntentsHaveOneSpellingAndBindEveryField(t *testing.T) {
 		t.Errorf("%d intents for %d meanings", len(seen), len(meanings))
 	}
 	for _, amount := range []string{`0`, `-1`, `1.5`, `1e21`, `"+1"`, `""`, `9223372036854775808`} {
-		if _, err := s.Intent(t.Context(), callOf(`transfer {"to":"0.0.5","amount":`+amount+`}`)); err == nil {
+		if _, err := s.Intent(t.Context(), callOf(`transfer {"tokenId":"HBAR","to":"0.0.5","amount":`+amount+`}`)); err == nil {
 			t.Errorf("the amount %s was accepted", amount)
 		}
 	}
-	if _, err := s.Sign(t.Context(), callOf(`transfer {"to":"0.0.planned-1","amount":1}`), nil); err == nil || !strings.Contains(err.Error(), "not a real id") {
+	if _, err := s.Sign(t.Context(), callOf(`transfer {"tokenId":"HBAR","to":"0.0.planned-1","amount":1}`), nil); err == nil || !strings.Contains(err.Error(), "not a real id") {
 		t.Errorf("signing for a placeholder: %v", err)
 	}
 }

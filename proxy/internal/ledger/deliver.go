@@ -116,7 +116,7 @@ func (d *delivery) begin(signed *mounts.Signed) error {
 func (s *Session) follow(signer mounts.Signer, step *plan.Step, fresh bool) error {
 	tx := step.Parts[len(step.Parts)-1]
 	var sent time.Time
-	var trouble error
+	var trouble, refusal error
 	receipt := mounts.Receipt{Fate: mounts.Waiting}
 	if fresh {
 		receipt.Fate = mounts.Unseen
@@ -125,6 +125,7 @@ func (s *Session) follow(signer mounts.Signer, step *plan.Step, fresh bool) erro
 		ctx, cancel := context.WithTimeout(s.work, mountWait)
 		if receipt.Fate == mounts.Unseen && time.Since(sent) > resendAfter {
 			trouble, sent = signer.Send(ctx, tx), time.Now()
+			refusal = trouble
 		}
 		var err error
 		if receipt, err = signer.LookUp(ctx, tx); err != nil {
@@ -138,6 +139,9 @@ func (s *Session) follow(signer mounts.Signer, step *plan.Step, fresh bool) erro
 		case mounts.Landed:
 			return s.landPart(step, receipt.Result)
 		case mounts.Failed:
+			if refusal != nil {
+				receipt.Reason += " (when it was last sent: " + refusal.Error() + ")"
+			}
 			return s.conclude(step, plan.Failed, fmt.Errorf("%s failed in transaction %s: %s. Nothing after it was sent", step.Tool, tx.ID, receipt.Reason))
 		case mounts.Waiting:
 			trouble = nil

@@ -69,6 +69,16 @@ func (s *Store) Save(ctx context.Context, e Entry) error {
 		}
 		return fmt.Errorf("another key is stored for the public key %s, and was kept", e.PublicKey)
 	}
+	// A mistyped password would seal a key that the real one cannot open.
+	earlier, err := s.Public(ctx)
+	if err != nil {
+		return err
+	}
+	if i := slices.IndexFunc(earlier, func(other Entry) bool { return other.Network == e.Network && other.Owner == e.Owner }); i >= 0 {
+		if _, err := s.Unlock(ctx, earlier[i]); err != nil {
+			return err
+		}
+	}
 	data, err := s.sealer.seal(e)
 	if err != nil {
 		return err
