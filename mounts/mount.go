@@ -61,6 +61,8 @@ type Storage interface {
 	Put(ctx context.Context, key string, value []byte) error
 	// Keys returns the keys that start with prefix, sorted.
 	Keys(ctx context.Context, prefix string) ([]string, error)
+	// Lock waits until no other process or goroutine holds the mount's one lock.
+	Lock(ctx context.Context) (unlock func(), err error)
 }
 
 // A Diagnoser is a mount that can describe its connection to an operator.

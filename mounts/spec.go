@@ -29,4 +29,8 @@ type Spec struct {
 	// secret. While it stays the same, the last tool list and the observed
 	// return types are kept between runs. Empty keeps neither.
 	Identity string
+	// Revision is equal for two specs of one name whose mounts were made from the
+	// same settings, secrets included. A reload then keeps the running mount.
+	// Empty always replaces it.
+	Revision string
 }

@@ -64,6 +64,11 @@ func (n Notes) Keys(ctx context.Context, prefix string) (keys []string, err erro
 	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) }), err
 }
 
+// Lock takes the space's one lock.
+func (n Notes) Lock(ctx context.Context) (unlock func(), err error) {
+	return n.store.Lock(ctx, "notes", n.owner+"/"+n.space)
+}
+
 // absent reports whether nothing has ever been stored.
 func (s *Store) absent() bool {
 	_, err := os.Stat(s.Path())
