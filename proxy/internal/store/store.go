@@ -18,6 +18,7 @@ var errClosed = errors.New("it is closed")
 // A Store opens its file on first use. It is safe for concurrent use.
 type Store struct {
 	dir string
+	pg  *postgres // nil for SQLite
 
 	// lock guards the fields below. It is a channel so that a caller who
 	// waits behind a slow open can still give up.
