@@ -10,6 +10,9 @@ import "github.com/mdcp/mdcp/mounts"
 
 // Config says how to reach an upstream. Set either Command or URL.
 type Config struct {
+	// Name is the mount's name, for messages.
+	Name string
+
 	// Command is the program to run. A bare name is looked up on PATH, then in
 	// the folders where package managers install programs.
 	Command string
@@ -31,6 +34,8 @@ type Config struct {
 	// Transport is "http" (Streamable HTTP) or "sse". Empty tries the first
 	// and falls back to the second.
 	Transport string
+	// OAuth adjusts how the user logs in. Most servers need none of it.
+	OAuth OAuth
 
 	// Handshake is "legacy" to go straight to initialize. Empty tries
 	// server/discover and falls back.
@@ -43,4 +48,16 @@ type Config struct {
 	Effects map[string]mounts.Effect
 	// Version is mdcp's version, as the upstream is told it.
 	Version string
+}
+
+// OAuth holds the settings for logging in to a remote server.
+type OAuth struct {
+	// ClientID and ClientSecret name a client that was registered by hand.
+	// Without an id, each login registers one.
+	ClientID, ClientSecret string
+	// Scopes are asked for in place of those that the server names.
+	Scopes []string
+	// CallbackPort is the port of http://127.0.0.1:PORT/callback, where the
+	// browser returns. Zero picks a free one.
+	CallbackPort int
 }
