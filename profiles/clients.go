@@ -21,7 +21,8 @@ type server struct {
 }
 
 func ownKeys() []string {
-	return []string{"mounts", "profiles", "profile", "limits", "policy", "evm", "hedera", "tools", "log_level", "state_dir"}
+	return []string{"mounts", "profiles", "profile", "limits", "policy", "evm", "hedera", "tools", "log_level", "state_dir",
+		"store", "read_only", "expose", "http"}
 }
 
 // clientKeys are the top-level keys that mark a file as a client's.

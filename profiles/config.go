@@ -19,6 +19,7 @@ type Options struct {
 	Profile  string // --profile
 	Tools    string // --tools
 	LogLevel string // --log-level
+	ReadOnly bool   // --read-only, which can only turn the setting on
 	// Environ holds KEY=value pairs. It is the only environment that Load reads.
 	Environ []string
 	// Version is mdcp's version, as told to upstream servers.
@@ -38,12 +39,36 @@ type Config struct {
 	StateDir string
 	Limits   Limits
 	Policy   Policy
+	// Store is the URL of a PostgreSQL database, or "" for a file in StateDir.
+	Store string
+	// ReadOnly leaves only the tools that change nothing.
+	ReadOnly bool
+	// Expose names tools, as mount.tool, to list beside execute.
+	Expose []string
+	HTTP   HTTP
+	// Watch lists the files whose change calls for a reload. Some may not exist.
+	Watch []string
 	// Hedera is the hedera section with its defaults, whichever mounts load.
 	Hedera hedera.Config
 	// Secrets holds every configured secret value, for redaction.
 	Secrets []string
 	// Warnings tells an operator what was skipped or renamed.
 	Warnings []string
+}
+
+// HTTP says who may connect over HTTP.
+type HTTP struct {
+	AllowedHosts, AllowedOrigins []string
+	// Clients is sorted by name.
+	Clients []Client
+}
+
+// A Client is the holder of a bearer token.
+type Client struct {
+	// Token is "" if its variable has no value. HTTP must not be served then.
+	Name, Token string
+	// Mounts names the loaded mounts of its profile: nil for no limit, empty for none.
+	Mounts []string
 }
 
 // Limits bound one execution. A zero field is not set.

@@ -84,12 +84,9 @@ func (e environ) stateDir() string {
 // the working directory: config runs commands.
 func (e environ) defaultFile() (string, error) {
 	var found []string
-	for _, dir := range e.folders("XDG_CONFIG_HOME", "APPDATA", ".config") {
-		for _, ext := range []string{".yaml", ".yml", ".toml", ".json", ".jsonc"} {
-			path := filepath.Join(dir, "config"+ext)
-			if _, err := os.Lstat(path); err == nil && filepath.IsAbs(path) {
-				found = append(found, path)
-			}
+	for _, path := range e.defaultFiles() {
+		if _, err := os.Lstat(path); err == nil {
+			found = append(found, path)
 		}
 	}
 	switch len(found) {
@@ -99,4 +96,17 @@ func (e environ) defaultFile() (string, error) {
 		return found[0], nil
 	}
 	return "", fmt.Errorf("found both %s and %s; keep one, or choose with --config", found[0], found[1])
+}
+
+// defaultFiles lists where the user's config file may be, the preferred first.
+func (e environ) defaultFiles() []string {
+	var paths []string
+	for _, dir := range e.folders("XDG_CONFIG_HOME", "APPDATA", ".config") {
+		for _, ext := range []string{".yaml", ".yml", ".toml", ".json", ".jsonc"} {
+			if filepath.IsAbs(dir) {
+				paths = append(paths, filepath.Join(dir, "config"+ext))
+			}
+		}
+	}
+	return paths
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"fmt"
 	"maps"
+	"os"
 	"strings"
 )
 
@@ -32,6 +33,27 @@ func (l *loader) identity(e *entry) string {
 		l.public(c.Command), args, c.Dir, l.publicPairs(env), l.public(c.URL), l.publicPairs(c.Headers),
 		l.public(e.api.Document), l.public(e.api.BaseURL), l.publicPairs(e.api.Headers), c.TrailingJSON, e.flatten, e.adapter))
 	return hex.EncodeToString(sum[:16])
+}
+
+// revision hashes all that an upstream's mount is made from, secrets included.
+// It is for comparing within one process, and must not be stored or shown.
+func (l *loader) revision(e *entry) string {
+	if !e.upstream {
+		return ""
+	}
+	launch, passed := e.launch, map[string]string{}
+	launch.PassEnv = l.withoutOwnSecrets(launch.PassEnv)
+	for name, value := range l.env {
+		if passes(launch.PassEnv, name) {
+			passed[name] = value
+		}
+	}
+	sum := sha256.New()
+	_, _ = fmt.Fprintf(sum, "%#v %#v %q %t %q", launch, e.api, passed, e.flatten, e.adapter)
+	if info, err := os.Stat(e.api.Document); err == nil {
+		_, _ = fmt.Fprint(sum, info.Size(), info.ModTime().UnixNano())
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:16])
 }
 
 func (l *loader) publicPairs(pairs map[string]string) map[string]string {

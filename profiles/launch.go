@@ -192,6 +192,9 @@ func (l *loader) withoutOwnSecrets(passEnv []string) []string {
 	own := append(ownSecrets(), l.guarded...)
 	for _, pattern := range passEnv {
 		matches := func(name string) bool { return passes([]string{pattern}, name) }
+		if foldVariable(pattern) == storeVariable {
+			continue
+		}
 		if !isPattern(pattern) || !slices.ContainsFunc(own, matches) {
 			safe = append(safe, pattern)
 			continue

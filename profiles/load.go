@@ -40,7 +40,7 @@ type loader struct {
 	connect func(mcpclient.Config) mounts.Mount
 	evm     evmSection
 	hedera  hederaSection
-	// guarded names the variables, beside [ownSecrets], that hold the signers' secrets.
+	// guarded names the variables, beside [ownSecrets], that hold mdcp's own secrets.
 	guarded []string
 }
 
@@ -92,8 +92,11 @@ func load(options Options, presets table, connect func(mcpclient.Config) mounts.
 		if e.own {
 			addPresetAdvice(&e.spec)
 		}
-		e.spec.Identity = l.identity(e)
+		e.spec.Identity, e.spec.Revision = l.identity(e), l.revision(e)
 		l.config.Mounts = append(l.config.Mounts, e.spec)
+	}
+	if l.limitClients(root, entries); r.err != nil {
+		return nil, r.err
 	}
 	return l.config, nil
 }
@@ -103,10 +106,11 @@ func (l *loader) readFile(flag string) (table, error) {
 	var err error
 	if path == "" {
 		if path, err = l.env.defaultFile(); path == "" {
+			l.config.Watch = l.env.defaultFiles()
 			return table{}, err
 		}
 	}
-	l.config.File = path
+	l.config.File, l.config.Watch = path, []string{path}
 	file, err := readFile(path)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
@@ -160,7 +164,7 @@ func environmentLayer(env environ) table {
 		key = strings.ToLower(key)
 		if section, rest, _ := strings.Cut(key, "_"); sections[section] != nil {
 			sections[section][rest] = override{name, value}
-		} else if slices.Contains([]string{"profile", "tools", "log_level", "state_dir"}, key) {
+		} else if slices.Contains([]string{"profile", "tools", "log_level", "state_dir", "store", "read_only"}, key) {
 			layer[key] = override{name, value}
 		}
 	}
@@ -173,6 +177,9 @@ func flagLayer(options Options) table {
 		if value != "" {
 			layer[key] = override{"--" + strings.ReplaceAll(key, "_", "-"), value}
 		}
+	}
+	if options.ReadOnly {
+		layer["read_only"] = override{"--read-only", "true"}
 	}
 	return layer
 }
@@ -213,4 +220,8 @@ func (l *loader) readSettings(root field) {
 	}
 
 	c.Policy = readPolicy(root.get("policy"))
+	c.Store = l.readStore(root.get("store"))
+	c.ReadOnly = required(root.get("read_only"), field.boolean)
+	c.Expose = readExpose(root.get("expose"))
+	l.readHTTP(root.get("http"))
 }

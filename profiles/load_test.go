@@ -52,7 +52,7 @@ func loadText(t *testing.T, name, text string, env ...string) *Config {
 func equal[T any](t *testing.T, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty(),
-		cmpopts.IgnoreFields(mounts.Spec{}, "Identity"), cmpopts.IgnoreFields(mcpclient.Config{}, "Effects")); diff != "" {
+		cmpopts.IgnoreFields(mounts.Spec{}, "Identity", "Revision"), cmpopts.IgnoreFields(mcpclient.Config{}, "Effects")); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }

@@ -134,6 +134,9 @@ func (l *loader) readEnvFile(f field) map[string]string {
 	if name == "" {
 		return map[string]string{}
 	}
+	if !slices.Contains(l.config.Watch, name) {
+		l.config.Watch = append(l.config.Watch, name)
+	}
 	text, err := readText(name)
 	if err == nil {
 		var variables map[string]string

@@ -31,22 +31,8 @@ func (l *loader) choose(root field, entries map[string]*entry, presets table) ([
 // selectMounts returns the mounts of the chosen profiles, sorted by name.
 func selectMounts(root field, entries map[string]*entry) []*entry {
 	profiles := readProfiles(root.get("profiles"), entries)
-	choice := root.get("profile")
-	text := required(choice, field.word)
-	names := []string{text}
-	if _, whole := profiles[text]; !whole {
-		names = strings.Split(text, ",")
-	}
-	var chosen []string
-	for _, name := range names {
-		name = strings.TrimSpace(name)
-		members, ok := profiles[name]
-		if !ok && name != "" {
-			choice.failf("unknown profile %q; %s", name, suggest(name, slices.Sorted(maps.Keys(profiles))))
-		}
-		chosen = append(chosen, members...)
-	}
-	if strings.Trim(text, ", ") == "" {
+	chosen, named := membersOf(root.get("profile"), profiles)
+	if !named {
 		for name, e := range entries {
 			if e.inFile {
 				chosen = append(chosen, name)
@@ -85,4 +71,22 @@ func readProfiles(section field, entries map[string]*entry) map[string][]string 
 		}
 	}
 	return profiles
+}
+
+// membersOf returns the mounts of the profiles that a field names, and whether it names any.
+func membersOf(choice field, profiles map[string][]string) (chosen []string, named bool) {
+	text := required(choice, field.word)
+	names := []string{text}
+	if _, whole := profiles[text]; !whole {
+		names = strings.Split(text, ",")
+	}
+	for _, name := range names {
+		name = strings.TrimSpace(name)
+		members, ok := profiles[name]
+		if !ok && name != "" {
+			choice.failf("unknown profile %q; %s", name, suggest(name, slices.Sorted(maps.Keys(profiles))))
+		}
+		chosen = append(chosen, members...)
+	}
+	return chosen, strings.Trim(text, ", ") != ""
 }
