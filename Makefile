@@ -1,4 +1,4 @@
-.PHONY: build test lint tools test-integration bench bench-docs
+.PHONY: build dist test lint tools test-integration bench bench-docs
 
 # The corpus tests run when MDCP_CORPUS names the corpus folder.
 comma := ,
@@ -6,6 +6,10 @@ TAGS := integration$(if $(MDCP_CORPUS),$(comma)corpus)
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/mdcp
+
+# A snapshot archive in dist/ for this machine, or for TARGET=all or TARGET=darwin_arm64.
+dist:
+	.ci/dist $(TARGET)
 
 test:
 	go test ./...

@@ -26,4 +26,9 @@ jobs:
       - uses: actions/setup-node@v5
         with:
           node-version: 22
+      # The version that .ci/goreleaser pins, ready built.
+      - uses: goreleaser/goreleaser-action@v6
+        with:
+          version: v2.11.2
+          install-only: true
       - run: .ci/run
