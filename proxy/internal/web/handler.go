@@ -1,0 +1,230 @@
+package web
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+)
+
+type handler struct {
+	Options
+	loopback  bool
+	transport *server.StreamableHTTPServer
+	sessions  *sessions
+	// calls and streams are counted apart, so that listeners cannot starve work.
+	calls, streams *admission
+	// streaming ends when the server wants its streams closed.
+	streaming context.Context
+}
+
+func newHandler(streaming context.Context, o Options, lim limits, loopback bool) *handler {
+	o.Logger = cmp.Or(o.Logger, slog.New(slog.DiscardHandler))
+	o.Metrics = cmp.Or(o.Metrics, NewMetrics())
+	h := &handler{
+		Options: o, loopback: loopback, streaming: streaming,
+		calls:   newAdmission(lim.running, lim.queued, lim.queueWait),
+		streams: newAdmission(lim.streams, 0, 0),
+	}
+	h.sessions = &sessions{most: lim.sessions, adopt: o.Stateless, owners: map[string]map[string]*session{}, release: h.release}
+	h.transport = server.NewStreamableHTTPServer(o.MCP,
+		server.WithSessionIdManagerResolver(h.sessions),
+		server.WithDisableLocalhostProtection(true), // hostAllowed covers every path
+		server.WithMaxRequestBodyBytes(maxBody),
+		server.WithStreamableHTTPLogger(o.Logger))
+	return h
+}
+
+func (h *handler) ServeHTTP(rw http.ResponseWriter, r *http.Request) {
+	w := &response{ResponseWriter: rw}
+	defer func() {
+		w.extend() // for what net/http still has to flush
+		h.Metrics.responded(cmp.Or(w.status, http.StatusOK))
+	}()
+	origin := r.Header.Get("Origin")
+	switch {
+	case origin != "" && !h.originAllowed(origin, r.Host):
+		refuse(w, http.StatusForbidden, "This Origin is not allowed. Add it to http.allowed_origins.")
+	case r.URL.Path == "/health": // balancers ask by any name
+		h.health(w, r)
+	case !h.hostAllowed(r.Host):
+		refuse(w, http.StatusForbidden, "This Host is not allowed. Add it to http.allowed_hosts.")
+	case r.URL.Path != "/mcp" && r.URL.Path != "/metrics":
+		refuse(w, http.StatusNotFound, "Nothing is here. MCP is at /mcp.")
+	case origin != "" && share(w, r):
+		w.WriteHeader(http.StatusNoContent)
+	default:
+		h.private(w, r)
+	}
+}
+
+func (h *handler) health(w http.ResponseWriter, r *http.Request) {
+	healthy := !h.calls.closed()
+	if healthy && h.Health != nil {
+		ctx, cancel := context.WithTimeout(r.Context(), 3*time.Second)
+		defer cancel()
+		if err := h.Health(ctx); err != nil {
+			h.Logger.Warn("unhealthy", "error", err.Error())
+			healthy = false
+		}
+	}
+	if !healthy {
+		http.Error(w, "unavailable", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = io.WriteString(w, "ok\n")
+}
+
+// private serves the paths that need a token.
+func (h *handler) private(w http.ResponseWriter, r *http.Request) {
+	r, ok := h.authenticate(w, r)
+	switch {
+	case !ok:
+	case r.URL.Path == "/metrics":
+		w.Header().Set("Content-Type", "text/plain; version=0.0.4; charset=utf-8")
+		_, _ = w.Write(h.Metrics.text(h.calls.load(), h.streams.load(), h.sessions.count()))
+	case r.Method == http.MethodPost:
+		h.post(w, r)
+	case r.Method != http.MethodGet && r.Method != http.MethodDelete, r.Header.Get(server.HeaderKeySessionID) == "":
+		w.Header().Set("Allow", http.MethodPost)
+		refuse(w, http.StatusMethodNotAllowed, "POST an MCP message here. GET and DELETE need an Mcp-Session-Id.")
+	default:
+		h.inSession(w, r)
+	}
+}
+
+// inSession serves GET and DELETE, for which the transport does not check the session.
+func (h *handler) inSession(w http.ResponseWriter, r *http.Request) {
+	if mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) {
+		h.transport.ServeHTTP(w, r) // which says that this revision has neither
+		return
+	}
+	s := h.sessions.find(ownerOf(r), r.Header.Get(server.HeaderKeySessionID))
+	switch {
+	case s == nil:
+		refuse(w, http.StatusNotFound, "No such session. Send initialize again.")
+	case r.Method == http.MethodDelete:
+		h.transport.ServeHTTP(w, r)
+	default:
+		defer h.sessions.hold(s)()
+		ctx, cancel := context.WithCancel(r.Context())
+		defer cancel()
+		defer context.AfterFunc(s.alive, cancel)()
+		h.stream(w, r.WithContext(ctx))
+	}
+}
+
+func (h *handler) stream(w http.ResponseWriter, r *http.Request) {
+	if h.calls.closed() || !h.streams.enter(r.Context()) {
+		h.busy(w)
+		return
+	}
+	defer h.streams.leave()
+	ctx, cancel := context.WithCancel(r.Context())
+	defer cancel()
+	defer context.AfterFunc(h.streaming, cancel)()
+	h.transport.ServeHTTP(w, r.WithContext(ctx))
+}
+
+// post reads only the start of a body before it has a place, so that waiting
+// and refused requests cost little memory.
+func (h *handler) post(w http.ResponseWriter, r *http.Request) {
+	const peek = 64 << 10
+	if r.ContentLength > maxBody {
+		refuse(w, http.StatusRequestEntityTooLarge, fmt.Sprintf("The request is over %d MiB. Send less.", maxBody>>20))
+		return
+	}
+	head, err := io.ReadAll(io.LimitReader(r.Body, peek))
+	if err != nil {
+		refuse(w, http.StatusBadRequest, "The request did not arrive whole. Send it again.")
+		return
+	}
+	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), r.Body))
+	// This is the transport's decoder, so the two agree on what the method is.
+	var message struct {
+		Method string `json:"method"`
+	}
+	whole := len(head) < peek && json.Unmarshal(head, &message) == nil
+	switch {
+	case whole && (message.Method == "" || strings.HasPrefix(message.Method, "notifications/")):
+		h.transport.ServeHTTP(w, r) // answers and cancellations free places, so they need none
+	case whole && message.Method == string(mcp.MethodSubscriptionsListen):
+		h.stream(w, r)
+	case h.calls.enter(r.Context()):
+		defer h.calls.leave()
+		if s := h.sessions.find(ownerOf(r), r.Header.Get(server.HeaderKeySessionID)); s != nil {
+			defer h.sessions.hold(s)()
+		}
+		h.transport.ServeHTTP(w, r)
+	default:
+		h.busy(w)
+	}
+}
+
+func (h *handler) busy(w http.ResponseWriter) {
+	why := "The server is full."
+	if h.calls.closed() {
+		why = "The server is stopping."
+		w.Header().Set("Connection", "close")
+	}
+	w.Header().Set("Retry-After", "1")
+	refuse(w, http.StatusServiceUnavailable, why+" Nothing ran; send the request again in a second.")
+}
+
+// release makes the transport forget a session, which only DELETE does.
+func (h *handler) release(id string) {
+	r := &http.Request{Method: http.MethodDelete, Header: http.Header{}}
+	r.Header.Set(server.HeaderKeySessionID, id)
+	h.transport.ServeHTTP(unheard{}, r)
+}
+
+// refuse answers with a JSON-RPC error that has no id, as MCP allows for HTTP errors.
+func refuse(w http.ResponseWriter, status int, message string) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_, _ = fmt.Fprintf(w, `{"jsonrpc":"2.0","error":{"code":-32000,"message":%s}}`+"\n", rawjson.Marshal(message))
+}
+
+// A response notes its status, and gives each write a deadline: one for the
+// whole response would cut streams and long calls short.
+type response struct {
+	http.ResponseWriter
+	status int
+}
+
+func (w *response) extend() {
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(ioTimeout))
+}
+
+func (w *response) WriteHeader(status int) {
+	w.status = cmp.Or(w.status, status)
+	w.ResponseWriter.WriteHeader(status)
+}
+
+func (w *response) Write(p []byte) (int, error) {
+	w.extend()
+	return w.ResponseWriter.Write(p)
+}
+
+func (w *response) Flush() {
+	w.extend()
+	_ = http.NewResponseController(w.ResponseWriter).Flush()
+}
+
+// unheard is the response to a request that no client made.
+type unheard struct{}
+
+func (unheard) Header() http.Header         { return http.Header{} }
+func (unheard) WriteHeader(int)             {}
+func (unheard) Write(p []byte) (int, error) { return len(p), nil }
