@@ -22,7 +22,7 @@ tools:
 	@.ci/tools
 
 test-integration:
-	@.ci/tools npm
+	@.ci/tools npm postgres
 	go test -tags $(TAGS) ./...
 
 bench:

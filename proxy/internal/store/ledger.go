@@ -31,6 +31,9 @@ type Ledger struct {
 func (s *Store) UpdateLedger(ctx context.Context, write func(Ledger) error) error {
 	var refusal error
 	err := s.update(ctx, func(tx *sql.Tx) error {
+		if err := s.checkFence(ctx, tx, ledgerFence); err != nil {
+			return err
+		}
 		refusal = write(Ledger{ctx, tx})
 		return refusal
 	})

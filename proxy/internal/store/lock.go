@@ -15,7 +15,13 @@ import (
 // Lock waits until it alone, among all processes on this store, holds a name of
 // a kind. A lock ends with its process, however that ends. Names of one kind may
 // share a lock, so take several of one kind in one call.
+//
+// PostgreSQL can take a lock from a holder who lives on. [Store.UpdateLedger]
+// then fails in that process until unlock is called.
 func (s *Store) Lock(ctx context.Context, kind string, names ...string) (unlock func(), err error) {
+	if s.pg != nil {
+		return s.lockShared(ctx, ledgerFence, kind, names)
+	}
 	dir := filepath.Join(s.dir, "locks")
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, s.explain(err)

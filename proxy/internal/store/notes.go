@@ -38,6 +38,9 @@ func (n Notes) Get(ctx context.Context, key string) (value []byte, err error) {
 // Put stores a value, or deletes the key if the value is empty.
 func (n Notes) Put(ctx context.Context, key string, value []byte) error {
 	return n.store.update(ctx, func(tx *sql.Tx) (err error) {
+		if err := n.store.checkFence(ctx, tx, n.fence()); err != nil {
+			return err
+		}
 		if len(value) == 0 {
 			_, err = tx.ExecContext(ctx, `DELETE FROM notes WHERE owner = $1 AND space = $2 AND key = $3`, n.owner, n.space, key)
 			return err
@@ -64,13 +67,22 @@ func (n Notes) Keys(ctx context.Context, prefix string) (keys []string, err erro
 	return slices.DeleteFunc(keys, func(key string) bool { return !strings.HasPrefix(key, prefix) }), err
 }
 
-// Lock takes the space's one lock.
+// Lock takes the space's one lock. If it is lost, Put fails until unlock is called.
 func (n Notes) Lock(ctx context.Context) (unlock func(), err error) {
-	return n.store.Lock(ctx, "notes", n.owner+"/"+n.space)
+	name := string(n.fence())
+	if n.store.pg != nil {
+		return n.store.lockShared(ctx, n.fence(), "notes", []string{name})
+	}
+	return n.store.Lock(ctx, "notes", name)
 }
+
+func (n Notes) fence() fence { return fence(n.owner + "/" + n.space) }
 
 // absent reports whether nothing has ever been stored.
 func (s *Store) absent() bool {
+	if s.pg != nil {
+		return false
+	}
 	_, err := os.Stat(s.Path())
 	return s.dir == "" || errors.Is(err, fs.ErrNotExist)
 }

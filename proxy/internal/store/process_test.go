@@ -18,13 +18,13 @@ const increments = 10
 // TestMain lets the test binary play another mdcp. It says when it is ready,
 // starts when its input ends, and prints a line for each commit.
 func TestMain(m *testing.M) {
-	dir := os.Getenv("STORE_TEST_DIR")
-	if dir == "" {
+	place := os.Getenv("STORE_TEST_PLACE")
+	if place == "" {
 		os.Exit(m.Run())
 	}
 	fmt.Println("ready")
 	_, _ = io.Copy(io.Discard, os.Stdin)
-	s := New(dir)
+	s := storeAt(place)
 	for range increments {
 		if err := increment(context.Background(), s); err != nil {
 			log.Fatal(err)
@@ -58,11 +58,11 @@ type process struct {
 	lines *bufio.Scanner
 }
 
-func spawn(t *testing.T, dir string) process {
+func spawn(t *testing.T, place string) process {
 	self, err := os.Executable()
 	must(t, err)
 	cmd := exec.CommandContext(t.Context(), self)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "STORE_TEST_DIR="+dir), os.Stderr
+	cmd.Env, cmd.Stderr = append(os.Environ(), "STORE_TEST_PLACE="+place), os.Stderr
 	stdin, err := cmd.StdinPipe()
 	must(t, err)
 	stdout, err := cmd.StdoutPipe()
@@ -75,12 +75,12 @@ func spawn(t *testing.T, dir string) process {
 	return p
 }
 
-func TestProcessesRacingFromTheFirstOpenLoseNothing(t *testing.T) {
+func processesRacingFromTheFirstOpenLoseNothing(t *testing.T, fresh func() string) {
 	for range 3 {
-		dir := t.TempDir() + "/new/state"
+		place := fresh()
 		processes := make([]process, 6)
 		for i := range processes {
-			processes[i] = spawn(t, dir)
+			processes[i] = spawn(t, place)
 		}
 		for _, p := range processes {
 			must(t, p.start.Close())
@@ -88,23 +88,23 @@ func TestProcessesRacingFromTheFirstOpenLoseNothing(t *testing.T) {
 		for _, p := range processes {
 			must(t, p.Wait())
 		}
-		s := newStore(t, dir)
+		s := newStore(t, place)
 		wantValue(t, s, "", "a", strconv.Itoa(len(processes)*increments))
 		must(t, s.Check(t.Context()))
 	}
 }
 
-func TestKilledProcessLeavesWholeCommits(t *testing.T) {
+func killedProcessLeavesWholeCommits(t *testing.T, fresh func() string) {
 	for commits := range 5 {
-		dir := t.TempDir()
-		p := spawn(t, dir)
+		place := fresh()
+		p := spawn(t, place)
 		must(t, p.start.Close())
 		for range commits {
 			p.lines.Scan()
 		}
 		_ = p.Process.Kill() // it may have finished
 		_ = p.Wait()
-		s := newStore(t, dir)
+		s := newStore(t, place)
 		must(t, s.Check(t.Context()))
 		a, err := s.ReadState(t.Context(), "", "a")
 		must(t, err)

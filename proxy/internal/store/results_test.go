@@ -18,8 +18,8 @@ func TestVersion2OpensWhole(t *testing.T) {
 	}
 }
 
-func TestKeptResultsAreBoundedInSizeAndTime(t *testing.T) {
-	s := newStore(t, t.TempDir())
+func keptResultsAreBoundedInSizeAndTime(t *testing.T, fresh func() string) {
+	s := newStore(t, fresh())
 	all := []KeptResult{{Owner: "bo", ID: "other's"}, {Owner: "ada", ID: "oldest"}, {Owner: "ada", ID: "older"}, {Owner: "ada", ID: "new"}}
 	for i, r := range all {
 		r.Data, r.Expires = make([]byte, 40), time.Now().Add(time.Duration(i+1)*time.Hour)

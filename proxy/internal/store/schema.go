@@ -60,13 +60,18 @@ var migrations = []string{
 
 // schemaVersion returns the version of a database, zero if it is empty. It
 // refuses one that is past newest, or is not a store.
-func schemaVersion(ctx context.Context, tx *sql.Tx, newest int) (int, error) {
-	all, versioned, err := countTables(ctx, tx)
+func (s *Store) schemaVersion(ctx context.Context, tx *sql.Tx, newest int) (int, error) {
+	tables, remedy := sqliteTables, "set MDCP_STATE_DIR to another folder"
+	if s.pg != nil {
+		tables, remedy = postgresTables, "set store to an empty database"
+	}
+	var all, versioned int
+	err := tx.QueryRowContext(ctx, `SELECT count(*), count(CASE WHEN name = 'schema_version' THEN 1 END) FROM (`+tables+`) AS t`).Scan(&all, &versioned)
 	if err != nil || all == 0 {
 		return 0, err
 	}
 	if versioned == 0 {
-		return 0, errors.New("it is another program's database: move it away, or set MDCP_STATE_DIR to another folder")
+		return 0, errors.New("it is another program's database: " + remedy)
 	}
 	var version int
 	if err := tx.QueryRowContext(ctx, `SELECT coalesce(max(version), 0) FROM schema_version`).Scan(&version); err != nil {
@@ -76,21 +81,25 @@ func schemaVersion(ctx context.Context, tx *sql.Tx, newest int) (int, error) {
 	case version < 1:
 		return 0, fmt.Errorf("%w: it has no schema version", errCorrupt)
 	case version > newest:
-		return 0, fmt.Errorf("it has schema version %d and this mdcp knows up to %d: upgrade mdcp, or set MDCP_STATE_DIR to another folder", version, newest)
+		return 0, fmt.Errorf("it has schema version %d and this mdcp knows up to %d: upgrade mdcp, or %s", version, newest, remedy)
 	}
 	return version, nil
 }
 
 // migrate applies all the steps that a database lacks, or none. It reads the
 // version under the write lock, so that of racing processes one does the work.
-func migrate(ctx context.Context, db *sql.DB, steps []string) error {
-	return transact(ctx, db, nil, func(tx *sql.Tx) error {
-		version, err := schemaVersion(ctx, tx, len(steps))
+func (s *Store) migrate(ctx context.Context, db *sql.DB, steps []string) error {
+	return s.transact(ctx, db, writing, func(tx *sql.Tx) error {
+		version, err := s.schemaVersion(ctx, tx, len(steps))
 		if err != nil {
 			return err
 		}
 		for ; version < len(steps); version++ {
-			if _, err := tx.ExecContext(ctx, steps[version]); err != nil {
+			step := steps[version]
+			if s.pg != nil {
+				step = textAsBytes(step)
+			}
+			if _, err := tx.ExecContext(ctx, step); err != nil {
 				return fmt.Errorf("upgrade to schema version %d: %w", version+1, err)
 			}
 		}

@@ -73,6 +73,16 @@ func createPrivate(path string) error {
 	return nil
 }
 
+// prepareSQLite readies a file that holds a store of that version.
+func prepareSQLite(ctx context.Context, db *sql.DB, version int) error {
+	if version > 0 && version < len(migrations) { // an upgrade would write to a damaged file
+		if err := checkSQLite(ctx, db); err != nil {
+			return err
+		}
+	}
+	return useWAL(ctx, db)
+}
+
 // useWAL lets readers and a writer work at once. The setting stays with the file.
 func useWAL(ctx context.Context, db *sql.DB) error {
 	return whileBusy(ctx, func() error {
@@ -81,13 +91,8 @@ func useWAL(ctx context.Context, db *sql.DB) error {
 	})
 }
 
-// countTables returns the number of tables, and of those called schema_version.
-func countTables(ctx context.Context, tx *sql.Tx) (all, versioned int, err error) {
-	err = tx.QueryRowContext(ctx,
-		`SELECT count(*), count(CASE WHEN name = 'schema_version' THEN 1 END) FROM sqlite_schema WHERE type = 'table'`,
-	).Scan(&all, &versioned)
-	return all, versioned, err
-}
+// sqliteTables selects the name of each table.
+const sqliteTables = `SELECT name FROM sqlite_schema WHERE type = 'table'`
 
 func checkSQLite(ctx context.Context, db *sql.DB) error {
 	var verdict string

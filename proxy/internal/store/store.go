@@ -1,8 +1,8 @@
 // Package store is mdcp's one database: a SQLite file that several processes
-// may use at once. Every row has an owner.
+// may use at once, or PostgreSQL for several machines. Every row has an owner.
 //
 // Each table's operations have a file of their own, and their SQL keeps to what
-// PostgreSQL also accepts. What is particular to SQLite is in sqlite.go.
+// both accept. What is particular to one is in sqlite.go and postgres*.go.
 package store
 
 import (
@@ -15,7 +15,7 @@ import (
 
 var errClosed = errors.New("it is closed")
 
-// A Store opens its file on first use. It is safe for concurrent use.
+// A Store opens its database on first use. It is safe for concurrent use.
 type Store struct {
 	dir string
 	pg  *postgres // nil for SQLite
@@ -33,9 +33,10 @@ func New(dir string) *Store {
 }
 
 // Path returns the name of the database file, which may not exist yet.
+// It has no meaning for a store that is [Store.Shared].
 func (s *Store) Path() string { return filepath.Join(s.dir, "mdcp.db") }
 
-// Close releases the file. Any later use fails.
+// Close releases the database. Any later use fails.
 func (s *Store) Close() error {
 	s.lock <- struct{}{}
 	defer func() { <-s.lock }()
@@ -54,8 +55,10 @@ func (s *Store) Check(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := checkSQLite(ctx, db); err != nil {
-		return s.explain(err)
+	if s.pg == nil {
+		if err := checkSQLite(ctx, db); err != nil {
+			return s.explain(err)
+		}
 	}
 	return s.update(ctx, func(tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `UPDATE schema_version SET version = version`)
@@ -76,55 +79,59 @@ func (s *Store) open(ctx context.Context) (*sql.DB, error) {
 		return nil, s.explain(errClosed)
 	case s.db != nil:
 		return s.db, nil
-	case s.dir == "":
+	case s.pg == nil && s.dir == "":
 		return nil, errors.New("there is no folder for the store: set MDCP_STATE_DIR")
 	}
-	db, err := openSQLite(ctx, s.Path())
+	db, err := s.connect(ctx)
 	if err != nil {
 		return nil, s.explain(err)
 	}
-	if err := prepare(ctx, db); err != nil {
+	if err := s.prepare(ctx, db); err != nil {
 		return nil, s.explain(errors.Join(err, db.Close()))
 	}
 	s.db = db
 	return db, nil
 }
 
-// prepare makes a database ready for use. It writes nothing until the file has
+func (s *Store) connect(ctx context.Context) (*sql.DB, error) {
+	if s.pg != nil {
+		return s.pg.open()
+	}
+	return openSQLite(ctx, s.Path())
+}
+
+// prepare makes a database ready for use. It writes nothing until it has
 // proved to be a store of a version that this program knows.
-func prepare(ctx context.Context, db *sql.DB) error {
+func (s *Store) prepare(ctx context.Context, db *sql.DB) error {
 	var version int
-	err := transact(ctx, db, &sql.TxOptions{ReadOnly: true}, func(tx *sql.Tx) (err error) {
-		version, err = schemaVersion(ctx, tx, len(migrations))
+	err := s.transact(ctx, db, reading, func(tx *sql.Tx) (err error) {
+		version, err = s.schemaVersion(ctx, tx, len(migrations))
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	if version > 0 && version < len(migrations) { // an upgrade would write to a damaged file
-		if err := checkSQLite(ctx, db); err != nil {
+	if s.pg == nil {
+		if err := prepareSQLite(ctx, db, version); err != nil {
 			return err
 		}
-	}
-	if err := useWAL(ctx, db); err != nil {
-		return err
 	}
 	if version == len(migrations) {
 		return nil
 	}
-	return migrate(ctx, db, migrations)
+	return s.migrate(ctx, db, migrations)
 }
 
 // update runs write in a transaction that excludes every other writer, and
 // returns once it is on disk. The version is checked each time, because a newer
-// mdcp may upgrade the file while this one has it open.
+// mdcp may upgrade the store while this one has it open.
 func (s *Store) update(ctx context.Context, write func(*sql.Tx) error) error {
 	db, err := s.open(ctx)
 	if err != nil {
 		return err
 	}
-	return s.explain(transact(ctx, db, nil, func(tx *sql.Tx) error {
-		if _, err := schemaVersion(ctx, tx, len(migrations)); err != nil {
+	return s.explain(s.transact(ctx, db, writing, func(tx *sql.Tx) error {
+		if _, err := s.schemaVersion(ctx, tx, len(migrations)); err != nil {
 			return err
 		}
 		return write(tx)
@@ -137,14 +144,22 @@ func (s *Store) view(ctx context.Context, read func(*sql.Tx) error) error {
 	if err != nil {
 		return err
 	}
-	return s.explain(transact(ctx, db, &sql.TxOptions{ReadOnly: true}, read))
+	return s.explain(s.transact(ctx, db, reading, read))
 }
 
-// transact runs body in a transaction, and starts over while the database is
-// busy. So body must have no effect that a second run would double.
-func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, body func(*sql.Tx) error) error {
+// An access says what a transaction may do.
+type access bool
+
+const reading, writing access = false, true
+
+// transact runs body in a transaction, and starts over while SQLite is busy.
+// So body must have no effect that a second run would double.
+func (s *Store) transact(ctx context.Context, db *sql.DB, mode access, body func(*sql.Tx) error) error {
+	if s.pg != nil {
+		return s.pg.transact(ctx, db, mode, body)
+	}
 	return whileBusy(ctx, func() error {
-		tx, err := db.BeginTx(ctx, options)
+		tx, err := db.BeginTx(ctx, &sql.TxOptions{ReadOnly: mode == reading})
 		if err != nil {
 			return err
 		}
@@ -156,11 +171,13 @@ func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, body func
 	})
 }
 
-// explain adds the file's path to an error, and the remedy where one is known.
+// explain adds the store's name to an error, and the remedy where one is known.
 func (s *Store) explain(err error) error {
 	switch {
 	case err == nil:
 		return nil
+	case s.pg != nil:
+		return s.pg.explain(err)
 	case isCorrupt(err):
 		return fmt.Errorf("store %s is damaged and was left as it is: restore it from a backup, or move it away to start empty: %w", s.Path(), err)
 	case isUnwritable(err):

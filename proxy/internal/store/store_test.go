@@ -11,7 +11,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 func must(t testing.TB, err error) {
@@ -21,8 +20,16 @@ func must(t testing.TB, err error) {
 	}
 }
 
-func newStore(t testing.TB, dir string) *Store {
-	s := New(dir)
+// storeAt returns the store in a folder, or at a URL.
+func storeAt(place string) *Store {
+	if strings.HasPrefix(place, "postgres://") {
+		return NewPostgres(place)
+	}
+	return New(place)
+}
+
+func newStore(t testing.TB, place string) *Store {
+	s := storeAt(place)
 	t.Cleanup(func() { must(t, s.Close()) })
 	return s
 }
@@ -141,33 +148,30 @@ func TestUnusableFileIsLeftAlone(t *testing.T) {
 	}
 }
 
-func TestMigrationsApplyTogetherOrNotAtAll(t *testing.T) {
-	s := newStore(t, t.TempDir())
+func migrationsApplyTogetherOrNotAtAll(t *testing.T, fresh func() string) {
+	s := newStore(t, fresh())
 	must(t, put(t.Context(), s, "a", "1"))
 	next := slices.Concat(migrations, []string{"CREATE TABLE extra (owner TEXT)"})
-	wantError(t, migrate(t.Context(), s.db, slices.Concat(next, []string{"NOT SQL"})), "upgrade to schema version")
+	wantError(t, s.migrate(t.Context(), s.db, slices.Concat(next, []string{"NOT SQL"})), "upgrade to schema version")
 	must(t, put(t.Context(), s, "a", "2"))
 
 	// Had the table stayed, this would fail. It also plays a newer mdcp that
 	// upgrades the file while an older one has it open.
-	must(t, migrate(t.Context(), s.db, next))
+	must(t, s.migrate(t.Context(), s.db, next))
 	wantError(t, put(t.Context(), s, "a", "3"), "upgrade mdcp")
 	wantValue(t, s, "", "a", "2")
 }
 
-func TestWaitingForAWriterEndsWithTheContext(t *testing.T) {
-	s := newStore(t, t.TempDir())
+func waitingForAWriterEndsWithTheContext(t *testing.T, fresh func() string) {
+	place := fresh()
+	s := newStore(t, place)
 	must(t, put(t.Context(), s, "a", "1"))
-	writer, err := s.db.BeginTx(t.Context(), nil)
-	must(t, err)
-	other := newStore(t, s.dir)
-	wantValue(t, other, "", "a", "1")
-	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
-	defer cancel()
-	if err := put(ctx, other, "a", "2"); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v, want the deadline", err)
-	}
-	must(t, writer.Rollback())
+	other := newStore(t, place)
+	must(t, s.update(t.Context(), func(*sql.Tx) error {
+		wantValue(t, other, "", "a", "1")
+		wantDeadline(t, func(ctx context.Context) error { return put(ctx, other, "a", "2") })
+		return nil
+	}))
 	must(t, put(t.Context(), other, "a", "3"))
 	wantValue(t, s, "", "a", "3")
 }
