@@ -27,12 +27,29 @@ type Config struct {
 	PendingAfter time.Duration
 	// StateDir is the folder of the store. Without one nothing can be stored.
 	StateDir string
+	// Store is a postgres:// URL to use in place of that folder, so that replicas act as one.
+	Store string
+	// ReadOnly withholds every write and chain tool.
+	ReadOnly bool
+	// Expose names tools, as "mount.tool", to list as MCP tools beside execute.
+	Expose []string
+	// Clients may call over HTTP. With none, anyone on loopback may.
+	Clients []Client
+	// AllowedHosts and AllowedOrigins add to those that HTTP requests may name.
+	AllowedHosts, AllowedOrigins []string
 	// Secrets are masked wherever they would reach a program, a reply or a log.
 	Secrets []string
 	// Logger gets one line for each call. Nil discards them.
 	Logger *slog.Logger
 	// Version is what the server reports to clients.
 	Version string
+}
+
+// A Client is the holder of a bearer token. Its Name owns its state, plans and kept results.
+type Client struct {
+	Name, Token string
+	// Mounts names the specs that it may use. Nil allows all.
+	Mounts []string
 }
 
 // Limits bound one execution.
@@ -83,6 +100,16 @@ func (c Config) complete() (Config, error) {
 	for _, budget := range c.Policy.Budgets {
 		if err := plan.Budget(budget).Check(); err != nil {
 			return c, err
+		}
+	}
+	for _, client := range c.Clients {
+		if client.Name == "" || client.Name == face.LocalOwner {
+			return c, fmt.Errorf("a client cannot be named %q: choose another name", client.Name)
+		}
+	}
+	for _, name := range c.Expose {
+		if !strings.Contains(name, ".") {
+			return c, fmt.Errorf("expose has %q: write mount.tool", name)
 		}
 	}
 	c.Version = cmp.Or(c.Version, "unknown")

@@ -36,7 +36,9 @@ func describePlan(x *plan.Execution) Plan {
 
 // Plans returns the plans that someone may still have to act on, oldest first.
 func (p *Proxy) Plans(ctx context.Context) ([]Plan, error) {
-	open, err := p.engine.Ledger.Open(ctx)
+	g, release := p.acquire()
+	defer release()
+	open, err := g.Engine.Ledger.Open(ctx)
 	plans := make([]Plan, len(open))
 	for i, x := range open {
 		plans[i] = describePlan(x)
@@ -46,7 +48,9 @@ func (p *Proxy) Plans(ctx context.Context) ([]Plan, error) {
 
 // Plan returns one plan, whatever its status. Its steps never change.
 func (p *Proxy) Plan(ctx context.Context, id string) (Plan, error) {
-	x, err := p.engine.Ledger.Get(ctx, id)
+	g, release := p.acquire()
+	defer release()
+	x, err := g.Engine.Ledger.Get(ctx, id)
 	if err != nil {
 		return Plan{}, err
 	}
@@ -55,24 +59,32 @@ func (p *Proxy) Plan(ctx context.Context, id string) (Plan, error) {
 
 // Approve approves a plan. It sends nothing: a resume does.
 func (p *Proxy) Approve(ctx context.Context, id string) error {
-	_, err := p.engine.Ledger.Approve(ctx, id)
+	g, release := p.acquire()
+	defer release()
+	_, err := g.Engine.Ledger.Approve(ctx, id)
 	return err
 }
 
 // Reject ends a plan, so that its remaining steps are never sent.
 func (p *Proxy) Reject(ctx context.Context, id string) error {
-	_, err := p.engine.Reject(ctx, "", id)
+	g, release := p.acquire()
+	defer release()
+	_, err := g.Engine.Reject(ctx, "", id)
 	return err
 }
 
 // Settle records whether a step of unknown outcome has landed. If not, its
 // execution ends. If so, a resume runs the rest of the program.
 func (p *Proxy) Settle(ctx context.Context, id string, landed bool) error {
-	return p.engine.Settle(ctx, id, landed)
+	g, release := p.acquire()
+	defer release()
+	return g.Engine.Settle(ctx, id, landed)
 }
 
 // Resume sends an approved plan, or says where its execution stands.
 func (p *Proxy) Resume(ctx context.Context, id string) Reply {
+	g, release := p.acquire()
+	defer release()
 	started := time.Now()
-	return p.reply(ctx, "resume", started, len(id), p.engine.Resume(ctx, engine.Resumption{ID: id, Wait: p.wait}))
+	return g.reply(ctx, "resume", started, len(id), g.Engine.Resume(ctx, engine.Resumption{ID: id, Wait: g.config.PendingAfter}))
 }

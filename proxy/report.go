@@ -3,6 +3,7 @@ package proxy
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 
 	"github.com/mdcp/mdcp/mounts"
@@ -33,27 +34,44 @@ type MountReport struct {
 
 // Report waits for the mounts until ctx ends, and describes them.
 func (p *Proxy) Report(ctx context.Context) (Report, error) {
-	snapshots := p.registry.Snapshot(ctx)
-	tools := p.face.Tools(snapshots)
+	g, release := p.acquire()
+	defer release()
+	snapshots := g.registry().Snapshot(ctx)
+	tools := g.Tools(snapshots)
 	listed, err := json.Marshal(tools)
 	if err != nil {
 		return Report{}, fmt.Errorf("encoding the tool list: %w", err)
 	}
-	report := Report{Tools: len(tools), LoadedBytes: len(listed) + len(p.face.Instructions())}
+	report := Report{Tools: len(tools), LoadedBytes: len(listed) + len(g.Instructions())}
 	for _, s := range snapshots {
-		report.Mounts = append(report.Mounts, p.mountReport(s))
+		report.Mounts = append(report.Mounts, g.mountReport(s))
 	}
 	return report, nil
+}
+
+// Accept pins a mount's tools as they are now, and returns how they differed from their pins.
+func (p *Proxy) Accept(ctx context.Context, mount string) (changes []string, err error) {
+	g, release := p.acquire()
+	defer release()
+	m := g.registry().Mount(mount)
+	if m == nil {
+		return nil, g.registry().Unknown(mount)
+	}
+	s := m.Snapshot(ctx)
+	if s.Err != nil {
+		return nil, errors.New(g.problem(s))
+	}
+	return s.Listing.Changes, m.Accept(ctx)
 }
 
 // CheckStore opens the store, and reports what would keep it from working.
 func (p *Proxy) CheckStore(ctx context.Context) error { return p.store.Check(ctx) }
 
-func (p *Proxy) mountReport(s registry.Snapshot) MountReport {
-	report := MountReport{Name: s.Mount.Name, Problem: p.problem(s)}
+func (g *generation) mountReport(s registry.Snapshot) MountReport {
+	report := MountReport{Name: s.Mount.Name, Problem: g.problem(s)}
 	if diagnoser, ok := s.Mount.Spec.Mount.(mounts.Diagnoser); ok {
 		for _, line := range diagnoser.Diagnose() {
-			report.Notes = append(report.Notes, p.engine.Gate.Redactor.String(line))
+			report.Notes = append(report.Notes, g.Engine.Gate.Redactor.String(line))
 		}
 	}
 	if s.Err != nil {
@@ -67,15 +85,21 @@ func (p *Proxy) mountReport(s registry.Snapshot) MountReport {
 	for _, warning := range s.Listing.Warnings() {
 		report.Notes = append(report.Notes, "warning: "+warning)
 	}
+	report.Notes = append(report.Notes, s.Listing.Changes...)
+	for _, name := range g.Expose {
+		if mount, own, err := g.registry().Split(name, "."); err == nil && mount == s.Mount && s.Listing.Find(own) == nil {
+			report.Notes = append(report.Notes, "warning: under expose, "+s.Listing.Unknown(own).Error())
+		}
+	}
 	return report
 }
 
-func (p *Proxy) problem(s registry.Snapshot) string {
+func (g *generation) problem(s registry.Snapshot) string {
 	switch {
 	case s.Err == nil:
 		return ""
 	case s.Starting():
 		return "still starting. A first download can be slow: try again, or run its command by hand to see what it waits for"
 	}
-	return p.engine.Gate.Redactor.String(s.Err.Error())
+	return g.Engine.Gate.Redactor.String(s.Err.Error())
 }

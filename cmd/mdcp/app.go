@@ -27,6 +27,7 @@ type app struct {
 
 	config *profiles.Config
 	proxy  *proxy.Proxy
+	logger *slog.Logger
 }
 
 // action is the body of a command that needs a proxy.
@@ -49,17 +50,8 @@ func (a *app) withProxy(do action) func(*cobra.Command, []string) error {
 		for _, warning := range a.config.Warnings {
 			logger.Warn(warning)
 		}
-		a.proxy, err = proxy.New(proxy.Config{
-			Mounts:       a.config.Mounts,
-			Tools:        a.config.Tools,
-			Limits:       proxy.Limits(a.config.Limits),
-			Policy:       policyOf(a.config.Policy),
-			PendingAfter: a.pendingAfter,
-			StateDir:     a.config.StateDir,
-			Secrets:      a.config.Secrets,
-			Logger:       logger,
-			Version:      version(),
-		})
+		a.logger = logger
+		a.proxy, err = proxy.New(a.proxyConfig(a.config))
 		if err != nil {
 			return badUsage(err)
 		}
@@ -72,12 +64,21 @@ func (a *app) withProxy(do action) func(*cobra.Command, []string) error {
 	}
 }
 
-func policyOf(p profiles.Policy) proxy.Policy {
-	policy := proxy.Policy{Write: p.Write, Chain: p.Chain, Approval: p.Approval, PlanTTL: p.PlanTTL}
-	for _, budget := range p.Budgets {
-		policy.Budgets = append(policy.Budgets, proxy.Budget(budget))
+func (a *app) proxyConfig(c *profiles.Config) proxy.Config {
+	config := proxy.Config{
+		Mounts: c.Mounts, Tools: c.Tools, Limits: proxy.Limits(c.Limits), PendingAfter: a.pendingAfter,
+		Policy:   proxy.Policy{Write: c.Policy.Write, Chain: c.Policy.Chain, Approval: c.Policy.Approval, PlanTTL: c.Policy.PlanTTL},
+		StateDir: c.StateDir, Store: c.Store, ReadOnly: c.ReadOnly, Expose: c.Expose,
+		AllowedHosts: c.HTTP.AllowedHosts, AllowedOrigins: c.HTTP.AllowedOrigins,
+		Secrets: c.Secrets, Logger: a.logger, Version: version(),
 	}
-	return policy
+	for _, budget := range c.Policy.Budgets {
+		config.Policy.Budgets = append(config.Policy.Budgets, proxy.Budget(budget))
+	}
+	for _, client := range c.HTTP.Clients {
+		config.Clients = append(config.Clients, proxy.Client(client))
+	}
+	return config
 }
 
 // inspecting completes a command that looks at the mounts once they are up.
@@ -86,6 +87,9 @@ func (a *app) inspecting(cmd *cobra.Command, do action) *cobra.Command {
 	cmd.RunE = a.withProxy(func(ctx context.Context, cmd *cobra.Command, args []string) error {
 		ctx, cancel := context.WithTimeout(ctx, a.wait)
 		defer cancel()
+		stop := showProgress(cmd.ErrOrStderr(), "waiting for mounts to start")
+		defer stop()
+		cmd.SetOut(afterProgress{cmd.OutOrStdout(), stop})
 		return do(ctx, cmd, args)
 	})
 	return cmd

@@ -32,7 +32,11 @@ func (a *app) doctor(ctx context.Context, cmd *cobra.Command, _ []string) error 
 	for _, warning := range a.config.Warnings {
 		fmt.Fprintf(&out, "  warning: %s\n", warning)
 	}
-	fmt.Fprintf(&out, "store: %s\n", a.config.StateDir)
+	where := a.config.StateDir
+	if a.config.Store != "" {
+		where = "PostgreSQL"
+	}
+	fmt.Fprintf(&out, "store: %s\n", where)
 	if err := a.proxy.CheckStore(cmd.Context()); err != nil {
 		fmt.Fprintf(&out, "  %v\n", err)
 		healthy = false
@@ -73,6 +77,22 @@ func diagnosis(mount proxy.MountReport) []string {
 		}
 	}
 	return append(lines, mount.Notes...)
+}
+
+func (a *app) acceptCommand() *cobra.Command {
+	return a.inspecting(&cobra.Command{
+		Use:     "accept MOUNT",
+		Short:   "Accept the changes that an upstream has made to its tools",
+		Long:    "Pin a mount's tools as they are now, after you have read their changes in mdcp doctor. A running server takes this in when it reloads or restarts.",
+		Example: "  mdcp accept tracker",
+		Args:    cobra.ExactArgs(1),
+	}, func(ctx context.Context, cmd *cobra.Command, args []string) error {
+		changes, err := a.proxy.Accept(ctx, args[0])
+		if err != nil {
+			return failed(err)
+		}
+		return emit(cmd, strings.Join(append(changes, "Accepted."), "\n"))
+	})
 }
 
 func (a *app) surfaceCommand() *cobra.Command {

@@ -28,7 +28,8 @@ func (a *app) executeCommand() *cobra.Command {
 			if err != nil {
 				return badUsage(err)
 			}
-			return emitReply(cmd, a.proxy.Execute(ctx, proxy.Request{Code: code, Key: key}))
+			request := proxy.Request{Code: code, Key: key}
+			return emitReply(cmd, waitFor(cmd.ErrOrStderr(), "running", func() proxy.Reply { return a.proxy.Execute(ctx, request) }))
 		}),
 	}
 	cmd.Flags().StringVarP(&file, "file", "f", "", "read the program from this `file`")

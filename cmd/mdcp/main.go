@@ -78,19 +78,25 @@ func newRoot() *cobra.Command {
 	flags.StringVar(&a.options.Path, "config", "", "config `file`: YAML, TOML or JSON, or an MCP client's own (default $MDCP_CONFIG, else mdcp/config.yaml in your config folder)")
 	flags.StringVar(&a.options.Profile, "profile", "", "profiles or mounts to load, joined by commas (default $MDCP_PROFILE)")
 	flags.StringVar(&a.options.LogLevel, "log-level", "", "debug, info, warn or error (default $MDCP_LOG_LEVEL)")
-	root.AddCommand(a.serveCommand(), a.executeCommand(), a.searchCommand(), a.typesCommand(), a.surfaceCommand(), a.doctorCommand(), &cobra.Command{
+	flags.BoolVar(&a.options.ReadOnly, "read-only", false, "withhold every tool that changes something outside")
+	root.AddCommand(&cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
 		Args:  cobra.NoArgs,
 		RunE:  func(cmd *cobra.Command, _ []string) error { return emit(cmd, "mdcp "+version()) },
 	})
-	root.AddCommand(a.planCommands()...)
-	root.AddCommand(a.keysCommand())
+	root.AddCommand(a.commands()...)
 	return root
 }
 
-// version is the module's version, which "go install" and "go build" record.
+// stamped is the version of a release, which its build sets.
+var stamped string
+
+// version is the release's, or else the module's version, which "go install" and "go build" record.
 func version() string {
+	if stamped != "" {
+		return stamped
+	}
 	if info, ok := debug.ReadBuildInfo(); ok && info.Main.Version != "" && info.Main.Version != "(devel)" {
 		return info.Main.Version
 	}

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+
+	"github.com/mdcp/mdcp/proxy"
 )
 
 func (a *app) planCommands() []*cobra.Command {
@@ -117,7 +119,7 @@ func (a *app) resumeCommand() *cobra.Command {
 	}
 	a.addPendingFlag(cmd)
 	return a.onPlan(cmd, func(ctx context.Context, cmd *cobra.Command, id string) error {
-		return emitReply(cmd, a.proxy.Resume(ctx, id))
+		return emitReply(cmd, waitFor(cmd.ErrOrStderr(), "sending", func() proxy.Reply { return a.proxy.Resume(ctx, id) }))
 	})
 }
 

@@ -2,6 +2,7 @@ package hedera
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -77,3 +78,5 @@ func TestPlansReceiptsAndRecordsAgree(t *testing.T) {
 		}
 	}
 }
+
+func (mapStorage) Lock(context.Context) (func(), error) { return nil, errors.ErrUnsupported }

@@ -27,7 +27,7 @@ func callOf(s string) mounts.Call {
 func TestIntentsHaveOneSpellingAndBindEveryField(t *testing.T) {
 	s, seen := offlineMount(t, "http://127.0.0.1:1"), map[string]int{}
 	meanings := [][]string{
-		{`transfer {"to":"0.0.5","amount":1}`, `transfer {"tokenId":"HBAR","from":"0.0.2","to":"0.0.05","amount":"01"}`},
+		{`transfer {"tokenId":"HBAR","to":"0.0.5","amount":1}`, `transfer {"tokenId":"HBAR","from":"0.0.2","to":"0.0.05","amount":"01"}`},
 		{`transfer {"tokenId":"HBAR","to":"0.0.6","amount":1}`},
 		{`transfer {"tokenId":"HBAR","to":"0.0.5","amount":1,"from":"0.0.7"}`},
 		{`transfer {"to":"0.0.5","amount":1,"tokenId":"0.0.9"}`},

@@ -33,6 +33,8 @@ type Engine struct {
 	Output  int
 	// TrustClient lets a client's resume count as approval.
 	TrustClient bool
+	// ReadOnly keeps plans that another process made from being sent.
+	ReadOnly bool
 
 	// sending counts the resumed runs, which may outlast their replies.
 	sending sync.WaitGroup

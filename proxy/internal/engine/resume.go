@@ -46,7 +46,7 @@ func (e *Engine) Find(ctx context.Context, owner, id string) (*plan.Execution, e
 // Resume sends an approved plan, and otherwise says where the execution stands.
 func (e *Engine) Resume(ctx context.Context, request Resumption) reply.Reply {
 	x, err := e.Find(ctx, request.Owner, request.ID)
-	if err == nil && request.Ask && e.TrustClient && x.Status == plan.Awaiting {
+	if err == nil && request.Ask && e.trusts(x) && x.Status == plan.Awaiting {
 		x, err = e.Ledger.Approve(ctx, x.ID)
 	}
 	if err != nil {
@@ -54,6 +54,9 @@ func (e *Engine) Resume(ctx context.Context, request Resumption) reply.Reply {
 	}
 	return e.advance(ctx, x, waitUntil(request.Wait), reply.Reply{})
 }
+
+// trusts reports whether a client's resume approves a plan.
+func (e *Engine) trusts(x *plan.Execution) bool { return e.TrustClient && x.Policy == e.Ledger.Policy }
 
 // Reject ends an execution, and returns its last reply.
 func (e *Engine) Reject(ctx context.Context, owner, id string) (reply.Reply, error) {
@@ -97,6 +100,9 @@ func (e *Engine) advance(ctx context.Context, x *plan.Execution, until time.Time
 			return e.failed(err)
 		}
 	}
+	if e.ReadOnly && x.Status != plan.Done {
+		return e.failed(fmt.Errorf("execution %s cannot go on here: mdcp is in read-only mode", x.ID))
+	}
 	if x.Status == plan.Awaiting && len(e.Ledger.Budgets) > 0 {
 		if approved, err := e.Ledger.ApproveByBudget(ctx, x.ID); err == nil {
 			x = approved
@@ -119,7 +125,7 @@ func (e *Engine) advance(ctx context.Context, x *plan.Execution, until time.Time
 
 func (e *Engine) awaiting(x *plan.Execution, r reply.Reply) reply.Reply {
 	next := fmt.Sprintf("Nothing in this plan is sent yet. Call resume({executionId: %q, approve: true}) to ask the user, or they can run: mdcp approve %[1]s", x.ID)
-	if e.TrustClient {
+	if e.trusts(x) {
 		next = fmt.Sprintf("Nothing in this plan is sent yet. Show it to the user, and if they agree call resume({executionId: %q, approve: true})", x.ID)
 	}
 	r.Status, r.Completed = reply.Awaiting, x.Completed()

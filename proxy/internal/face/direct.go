@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"fmt"
 	"iter"
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/mdcp/mdcp/internal/near"
 	"github.com/mdcp/mdcp/internal/rawjson"
@@ -44,7 +44,7 @@ func (f *Face) exposed(snapshots []registry.Snapshot) iter.Seq2[string, *registr
 				name := ""
 				switch {
 				case f.Engine.Gate.Policy.Rule(tool.Effect) == gate.Deny:
-				case f.Mode == Direct:
+				case f.Mode == Direct || f.isExposed(s.Listing, tool):
 					name = directName(s.Listing, tool)
 				case f.Mode == Dynamic && tool.Standalone:
 					name = strings.Replace(directName(s.Listing, tool), directSeparator, "_", 1)
@@ -101,26 +101,32 @@ func objectSchema(schema json.RawMessage) json.RawMessage {
 	return root.JSON()
 }
 
-// routeDirect sends the calls of mounts' tools to one handler. Registering each
-// tool instead would answer "not found" for a mount that is starting or down,
-// where the gate waits for it or says what is wrong.
-func (f *Face) routeDirect(s *server.MCPServer, hooks *server.Hooks) {
-	const route = "direct"
-	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
-		if name := request.Params.Name; name == route || s.GetTool(name) == nil {
-			request.Params.Name, request.Params.Arguments = route, name // handlers read RawArguments
+// isExposed reports whether the operator has asked for a tool to be listed.
+func (f *Face) isExposed(listing *registry.Listing, tool *registry.Tool) bool {
+	return slices.ContainsFunc(f.Expose, func(name string) bool {
+		mount, own, err := f.registry().Split(name, ".")
+		return err == nil && mount == tool.Mount && listing.Find(own) == tool
+	})
+}
+
+// awaitExposed waits a while for the mounts of exposed tools that no run has listed yet.
+func (f *Face) awaitExposed(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, directListWait)
+	defer cancel()
+	for _, name := range f.Expose {
+		if mount, _, err := f.registry().Split(name, "."); err == nil {
+			mount.Known(ctx, 0)
 		}
-	})
-	s.AddTool(mcp.Tool{Name: route}, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		name, _ := request.Params.Arguments.(string)
-		return f.answer(ctx, text.Clip(name, 200), request, func(ctx context.Context, args json.RawMessage) reply.Rendered {
-			mount, tool, err := f.findDirect(ctx, name)
-			if err != nil {
-				return reply.Failed(err.Error())
-			}
-			return f.invoke(ctx, mount, tool, args, "").RenderBare(f.Engine.Output, reply.AsText)
-		}), nil
-	})
+	}
+}
+
+// callDirect calls a mount's tool by its MCP name.
+func (f *Face) callDirect(ctx context.Context, name string, args json.RawMessage) reply.Rendered {
+	mount, tool, err := f.findDirect(ctx, name)
+	if err != nil {
+		return reply.Failed(err.Error())
+	}
+	return f.invoke(ctx, mount, tool, args, "").RenderBare(f.Engine.Output, reply.AsText)
 }
 
 // findDirect finds the mount and the tool behind a name. Whatever it cannot
@@ -134,6 +140,7 @@ func (f *Face) findDirect(ctx context.Context, name string) (*registry.Mount, st
 			return mount, own, nil
 		}
 	}
+	f.awaitExposed(ctx)
 	var names []string
 	for _, own := range f.ownTools() {
 		names = append(names, own.Name)
@@ -144,16 +151,4 @@ func (f *Face) findDirect(ctx context.Context, name string) (*registry.Mount, st
 		}
 	}
 	return nil, "", fmt.Errorf("unknown tool %s. Nearest: %s", text.Clip(name, 80), strings.Join(near.Closest(name, names, 3), ", "))
-}
-
-// announceChanges tells clients to list the tools again when a mount changes.
-func (f *Face) announceChanges(ctx context.Context, s *server.MCPServer) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-f.registry().Changed():
-			s.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
-		}
-	}
 }

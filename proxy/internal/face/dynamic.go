@@ -133,7 +133,7 @@ func (f *Face) invoke(ctx context.Context, mount *registry.Mount, tool string, a
 		args = compact
 	}
 	job := plan.Job{Tool: mount.Name + "." + tool, Args: string(args), Filter: filter}
-	return f.Engine.Execute(ctx, engine.Request{Owner: ownerOf(ctx), Job: job})
+	return f.Engine.Execute(ctx, engine.Request{Owner: Owner(ctx), Job: job})
 }
 
 func (f *Face) endpoint(qualified string) (*registry.Mount, string, error) {

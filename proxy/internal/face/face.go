@@ -5,12 +5,10 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"io"
-	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/mark3labs/mcp-go/mcp"
-	"github.com/mark3labs/mcp-go/server"
 
 	"github.com/mdcp/mdcp/proxy/internal/docs"
 	"github.com/mdcp/mdcp/proxy/internal/engine"
@@ -32,15 +30,29 @@ const (
 // LocalOwner owns what is stored over stdio and from the command line.
 const LocalOwner = "local"
 
-// ownerOf returns who a request comes from.
-func ownerOf(context.Context) string { return LocalOwner }
+type ownerKey struct{}
 
-// A Face serves one mode. Every field must be set.
+// WithOwner marks a context as that of an owner's request.
+func WithOwner(ctx context.Context, owner string) context.Context {
+	return context.WithValue(ctx, ownerKey{}, owner)
+}
+
+// Owner returns who a request comes from.
+func Owner(ctx context.Context) string {
+	owner, _ := ctx.Value(ownerKey{}).(string)
+	return cmp.Or(owner, LocalOwner)
+}
+
+// A Face is the tools of one mode over one set of mounts. Its fields must be set.
 type Face struct {
-	Mode    Mode
-	Version string
-	Engine  *engine.Engine
-	Docs    *docs.Docs
+	Mode Mode
+	// Expose names mounts' tools to list beside mdcp's own.
+	Expose []string
+	Engine *engine.Engine
+	Docs   *docs.Docs
+
+	once sync.Once
+	own  []ownTool
 }
 
 func (f *Face) registry() *registry.Registry { return f.Engine.Gate.Registry }
@@ -76,14 +88,17 @@ func (f *Face) Tools(snapshots []registry.Snapshot) []mcp.Tool {
 
 // ownTools returns the mode's tools that belong to no mount.
 func (f *Face) ownTools() []ownTool {
-	switch f.Mode {
-	case Direct:
-		return []ownTool{f.resumeTool()}
-	case Dynamic:
-		return append(f.codeTools(), f.dynamicTools()...)
-	default:
-		return f.codeTools()
-	}
+	f.once.Do(func() {
+		switch f.Mode {
+		case Direct:
+			f.own = []ownTool{f.resumeTool()}
+		case Dynamic:
+			f.own = append(f.codeTools(), f.dynamicTools()...)
+		default:
+			f.own = f.codeTools()
+		}
+	})
+	return f.own
 }
 
 // snapshot returns the mounts' state after waiting at most so long for those
@@ -94,34 +109,13 @@ func (f *Face) snapshot(ctx context.Context, wait time.Duration) []registry.Snap
 	return f.registry().Known(ctx, 0)
 }
 
-// newServer builds the MCP server. Its tool list is computed for each request,
-// since mounts come up and change long after the handshake.
-// It calls listed after each list.
-func (f *Face) newServer(listed func()) *server.MCPServer {
-	hooks := &server.Hooks{}
-	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
-		if f.Mode == Direct {
-			result.Tools = f.Tools(f.snapshot(ctx, directListWait))
-		} else {
-			result.Tools = f.Tools(f.registry().Peek(ctx))
-		}
-		listed()
-	})
-	s := server.NewMCPServer("mdcp", f.Version,
-		server.WithInstructions(f.Instructions()),
-		// In code mode a new description is not worth a client's prompt cache.
-		server.WithToolCapabilities(f.Mode != Code),
-		server.WithRecovery(),
-		server.WithHooks(hooks))
-	if f.Mode != Code {
-		f.routeDirect(s, hooks)
+// list answers tools/list. It waits only for mounts whose own tools are listed.
+func (f *Face) list(ctx context.Context) []mcp.Tool {
+	if f.Mode == Direct {
+		return f.Tools(f.snapshot(ctx, directListWait))
 	}
-	for _, own := range f.ownTools() {
-		s.AddTool(own.Tool, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-			return f.answer(ctx, own.Name, request, own.handle), nil
-		})
-	}
-	return s
+	f.awaitExposed(ctx)
+	return f.Tools(f.registry().Peek(ctx))
 }
 
 // A handler answers one MCP tool call, given its raw arguments.
@@ -135,6 +129,7 @@ func (f *Face) answer(ctx context.Context, name string, request mcp.CallToolRequ
 		args = json.RawMessage("{}")
 	}
 	turn := &exchange{MultiRoundTripParams: request.Params.MultiRoundTripParams}
+	defer reportProgress(ctx, request)()
 	r := handle(context.WithValue(ctx, exchangeKey{}, turn), args)
 	f.Engine.Gate.Log(ctx, gate.Record{
 		Tool: name, Status: string(r.Status), Started: started, ArgsBytes: len(args), ResultBytes: len(r.Text), Boundary: true,
@@ -153,37 +148,10 @@ func (f *Face) answer(ctx context.Context, name string, request mcp.CallToolRequ
 	return result
 }
 
-func (f *Face) warmUp() {
+// WarmUp starts the mounts and a worker in the background.
+func (f *Face) WarmUp() {
 	if f.Mode != Direct {
 		f.Engine.Pool.Warm()
 	}
 	f.registry().Start()
-}
-
-// ServeStdio serves one client until in ends or ctx does.
-func (f *Face) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
-	// Launching children and a worker takes the processor from the handshake, so
-	// it waits for the first tool list to be sent, but not for long.
-	warmUp := time.AfterFunc(100*time.Millisecond, f.warmUp)
-	defer warmUp.Stop()
-	s := f.newServer(func() {
-		if warmUp.Stop() {
-			warmUp.Reset(2 * time.Millisecond)
-		}
-	})
-	if f.Mode != Code {
-		ctx, cancel := context.WithCancel(ctx)
-		defer cancel()
-		go f.announceChanges(ctx, s)
-	}
-	stdio := server.NewStdioServer(s)
-	// The defaults run five calls at a time, and stop reading cancellations once
-	// a hundred are queued. These are the largest values that mcp-go takes.
-	server.WithWorkerPoolSize(100)(stdio)
-	server.WithQueueSize(10000)(stdio)
-	stdio.SetErrorLogger(slog.NewLogLogger(f.Engine.Gate.Logger.Handler(), slog.LevelError))
-	if err := stdio.Listen(ctx, in, out); ctx.Err() == nil {
-		return err
-	}
-	return nil
 }

@@ -45,7 +45,7 @@ type exchange struct {
 type exchangeKey struct{}
 
 func (f *Face) resume(ctx context.Context, args resumeArgs) reply.Rendered {
-	owner := ownerOf(ctx)
+	owner := Owner(ctx)
 	if args.Approve {
 		request := engine.Resumption{ID: args.ExecutionID, Owner: owner, Ask: true}
 		r := f.Engine.Resume(ctx, request)

@@ -124,6 +124,9 @@ func (c *call) lookUp(ctx context.Context) error {
 
 func (c *call) checkPolicy() error {
 	name, effect := c.tool.FullName(), c.tool.Effect
+	if c.tool.ReadOnlyBars {
+		return mistakef(denied, "%s was not called: mdcp is in read-only mode. Use view tools, or tell the user", name)
+	}
 	if c.tool.Withheld {
 		return mistakef(denied, "%s is denied by mounts.%s.tools in the config. Use another tool, or ask the user to allow it", name, c.mount.Spec.Name)
 	}

@@ -57,6 +57,8 @@ type Config struct {
 	Redactor *redact.Redactor
 	Observed *observed.Types
 	Logger   *slog.Logger
+	// Measure is told of each call that is logged.
+	Measure func(tool, status string, boundary bool, took time.Duration)
 }
 
 // A Gate admits calls. It is safe for concurrent use.
@@ -82,6 +84,13 @@ func New(config Config) *Gate {
 	return g
 }
 
+// On returns the gate for a subset of its registry. Limits and the cache are shared.
+func (g *Gate) On(subset *registry.Registry) *Gate {
+	on := *g
+	on.Registry = subset
+	return &on
+}
+
 // Close releases the cache, and waits for the observed types to be stored.
 func (g *Gate) Close() {
 	g.cache.Close()
@@ -99,8 +108,10 @@ type Record struct {
 
 // Log writes a call's line.
 func (g *Gate) Log(ctx context.Context, r Record) {
+	tool := g.Redactor.String(r.Tool)
+	g.Measure(tool, r.Status, r.Boundary, time.Since(r.Started))
 	g.Logger.LogAttrs(ctx, slog.LevelInfo, "call",
-		slog.String("tool", g.Redactor.String(r.Tool)),
+		slog.String("tool", tool),
 		slog.String("status", r.Status),
 		slog.Float64("duration_ms", float64(time.Since(r.Started).Microseconds())/1000),
 		slog.Int("args_bytes", r.ArgsBytes),

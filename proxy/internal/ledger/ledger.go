@@ -31,6 +31,9 @@ type Ledger struct {
 	// TTL is how long a plan waits for approval, and then for its steps to be sent.
 	TTL     time.Duration
 	Budgets []plan.Budget
+	// Policy identifies the budgets and the approval rule. Only a person can
+	// approve a plan that was made under others, so a new config approves nothing.
+	Policy string
 	// Life ends when the proxy closes.
 	Life context.Context
 }
@@ -191,6 +194,9 @@ func (l *Ledger) ApproveByBudget(ctx context.Context, id string) (*plan.Executio
 		now := time.Now()
 		if x.Status != plan.Awaiting || x.Lapsed(now) {
 			return store.Refuse(errUnchanged)
+		}
+		if x.Policy != l.Policy {
+			return refusef("it was planned under another policy. Reject it, and execute again")
 		}
 		others, err := decode(tx.Since(plan.Since(now, l.TTL)))
 		if err != nil {

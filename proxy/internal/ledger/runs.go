@@ -43,7 +43,7 @@ func (s *Session) propose(ctx context.Context, key string, job plan.Job) (*plan.
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	x := &plan.Execution{
-		Version: plan.Version, ID: newID(), Owner: s.Run.Scope.Owner, Key: key, Job: job, Seed: s.Seed, Nonce: rand.Text(),
+		Version: plan.Version, ID: newID(), Owner: s.Run.Scope.Owner, Key: key, Job: job, Seed: s.Seed, Nonce: rand.Text(), Policy: s.ledger.Policy,
 		Status: plan.Awaiting, Expires: time.Now().Add(s.ledger.TTL), Steps: slices.Concat(s.landed(), s.planned), Planned: len(s.planned),
 	}
 	if s.x != nil {

@@ -64,6 +64,9 @@ type Execution struct {
 	// Nonce ties a client's answer to the question that it was asked. No model sees it.
 	Nonce string `json:"nonce"`
 
+	// Policy identifies the budgets and the approval rule under which it was planned.
+	Policy string `json:"policy,omitempty"`
+
 	Status  Status    `json:"status"`
 	Expires time.Time `json:"expires"`
 	// Budgeted is when a budget approved the plan, if one did.

@@ -25,21 +25,26 @@ func (t *Tool) classify() mounts.Effect {
 	var effect mounts.Effect
 	longest := -1
 	for pattern, class := range overrides {
-		stronger := slices.Index(effects[:], class) > slices.Index(effects[:], effect)
+		stronger := strength(class) > strength(effect)
 		if t.matches(pattern) && (len(pattern) > longest || (len(pattern) == longest && stronger)) {
 			effect, longest = class, len(pattern)
 		}
 	}
+	return cmp.Or(effect, t.ownClass(t.Effect))
+}
+
+// ownClass returns the tool's class if its mount says declared, and the operator nothing.
+func (t *Tool) ownClass(declared mounts.Effect) mounts.Effect {
 	switch {
-	case effect != "":
-		return effect
-	case slices.Contains(effects[:], t.Effect):
-		return t.Effect
+	case slices.Contains(effects[:], declared):
+		return declared
 	case movesFunds(t.Name) || movesFunds(t.Printed):
 		return mounts.Chain
 	}
 	return mounts.Write
 }
+
+func strength(effect mounts.Effect) int { return slices.Index(effects[:], effect) }
 
 // suspect reports whether a tool runs freely on its mount's word, although its
 // name says that it moves funds.

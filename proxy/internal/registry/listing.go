@@ -24,6 +24,8 @@ type Listing struct {
 	Tools []*Tool
 	// Locked holds the tools that would be on offer with more set-up.
 	Locked []*Tool
+	// Changes tells how the tools differ from their pins.
+	Changes []string
 
 	mount  *Mount
 	source *mounts.Catalog
@@ -40,7 +42,8 @@ type Tool struct {
 	// Declared is the class that the mount gave the tool, before the operator's word.
 	Declared mounts.Effect
 	// Withheld is set when the operator's allow and deny lists exclude the tool.
-	Withheld bool
+	// So it is in read-only mode, with ReadOnlyBars, if it changes something outside.
+	Withheld, ReadOnlyBars bool
 	// Validator compiles the input schema on first use.
 	Validator func() *validate.Schema
 }
@@ -53,7 +56,7 @@ func (t *Tool) Func() tsgen.Func {
 	return tsgen.Func{Name: t.FullName(), Doc: t.Description, Note: string(t.Effect), Input: t.Input, Output: t.Output}
 }
 
-func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
+func newListing(m *Mount, catalog *mounts.Catalog, pinned pins) *Listing {
 	l := &Listing{
 		Summary: cmp.Or(m.Spec.Summary, catalog.Summary),
 		Guide:   strings.TrimSpace(m.Spec.Guide + "\n" + catalog.Guide),
@@ -73,8 +76,11 @@ func newListing(m *Mount, catalog *mounts.Catalog) *Listing {
 	for i, printed := range toolNames(m.Name, exact) {
 		tool := all[i]
 		tool.Printed = printed
+		pinned.hold(tool)
 		tool.Effect = tool.classify()
 		tool.Withheld = slices.ContainsFunc(m.Spec.Deny, tool.matches) || (m.Spec.Allow != nil && !slices.ContainsFunc(m.Spec.Allow, tool.matches))
+		tool.ReadOnlyBars = m.registry.options.ReadOnly && strength(tool.Effect) >= strength(mounts.Write)
+		tool.Withheld = tool.Withheld || tool.ReadOnlyBars
 		l.byName[printed] = tool
 		for folded := range map[string]bool{near.Fold(tool.Name): true, near.Fold(printed): true} {
 			l.byFold[folded] = append(l.byFold[folded], tool)
@@ -154,6 +160,9 @@ func match(pattern, name string) bool {
 func (l *Listing) Warnings() []string {
 	spec := l.mount.Spec
 	var warnings []string
+	if len(l.Changes) > 0 {
+		warnings = append(warnings, "tools have changed since they were pinned, and none takes a weaker class until you run: mdcp accept "+l.mount.Name)
+	}
 	for _, pattern := range slices.Concat(spec.Allow, spec.Deny, slices.Sorted(maps.Keys(spec.Effects))) {
 		matched := false
 		for name := range l.byName {

@@ -7,12 +7,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 
 	"github.com/sourcegraph/conc/iter"
 
@@ -25,7 +23,6 @@ import (
 type Registry struct {
 	mounts  []*Mount
 	names   []string
-	changed chan struct{}
 	options Options
 	// saving counts the writes of tool lists that are under way.
 	saving sync.WaitGroup
@@ -39,25 +36,31 @@ type Mount struct {
 
 	registry *Registry
 	recalled func() *Listing
-	start    sync.Once
-	started  atomic.Bool
+	running  *running
 
 	mu      sync.Mutex
 	listing *Listing
+	pins    pins
 	closed  bool
 }
 
 // Options are what a registry needs from its surroundings.
 type Options struct {
+	// Previous is the registry that this one replaces, or nil.
+	Previous *Registry
+	// Changed is told that some mount's tools have changed. It must not block.
+	Changed func()
+	// ReadOnly withholds every tool that changes something outside.
+	ReadOnly bool
 	// Reserved says which identifiers a mount must not take.
 	Reserved func(string) bool
 	// Logger gets the warnings of each new listing.
 	Logger *slog.Logger
 	// Storage returns the storage that a mount is lent, by its exact name.
 	Storage func(mount string) mounts.Storage
-	// Lists keeps the last good tool lists, after Redact has taken out any secret.
-	Lists  mounts.Storage
-	Redact func(json.RawMessage) json.RawMessage
+	// Lists keeps the last good tool lists and Pins the accepted ones, after Redact has taken out any secret.
+	Lists, Pins mounts.Storage
+	Redact      func(json.RawMessage) json.RawMessage
 }
 
 // New names the mounts, and starts none.
@@ -72,12 +75,14 @@ func New(specs []mounts.Spec, options Options) (*Registry, error) {
 		}
 		exact[i] = spec.Name
 	}
-	r := &Registry{names: mountNames(exact, options.Reserved), changed: make(chan struct{}, 1), options: options}
+	r := &Registry{names: mountNames(exact, options.Reserved), options: options}
 	for i, spec := range specs {
 		m := &Mount{Name: r.names[i], Spec: spec, registry: r}
+		m.adopt(options.Previous)
 		m.recalled = sync.OnceValue(m.recall)
 		r.mounts = append(r.mounts, m)
 	}
+	r.options.Previous = nil
 	return r, nil
 }
 
@@ -96,10 +101,7 @@ func checkSpec(spec mounts.Spec) error {
 // announce passes on a mount's change, and takes in its new list even if
 // nobody asks for it, so that the list is there for the next start.
 func (m *Mount) announce() {
-	select {
-	case m.registry.changed <- struct{}{}:
-	default:
-	}
+	m.registry.options.Changed()
 	go m.Now()
 }
 
@@ -110,35 +112,11 @@ func (m *Mount) Now() Snapshot {
 	return m.Snapshot(now)
 }
 
-// Changed signals, to one receiver, that some mount's tools have changed.
-func (r *Registry) Changed() <-chan struct{} { return r.changed }
-
 // Mounts returns the mounts in their configured order.
 func (r *Registry) Mounts() []*Mount { return r.mounts }
 
 // Names returns the mounts' identifiers in their configured order.
 func (r *Registry) Names() []string { return r.names }
-
-// Start starts every mount in the background. Without it each starts on first use.
-func (r *Registry) Start() {
-	for _, m := range r.mounts {
-		m.ensureStarted()
-	}
-}
-
-// Close closes all the mounts at once.
-func (r *Registry) Close() error {
-	defer r.saving.Wait()
-	return errors.Join(each(r.mounts, func(m *Mount) error {
-		m.mu.Lock()
-		m.closed = true
-		m.mu.Unlock()
-		if closer, ok := m.Spec.Mount.(io.Closer); ok {
-			return closer.Close()
-		}
-		return nil
-	})...)
-}
 
 // Mount finds a mount by its identifier or its exact name, or by another
 // spelling that only one mount matches.
@@ -216,15 +194,6 @@ func each[T any](all []*Mount, f func(*Mount) T) []T {
 	return iter.Mapper[*Mount, T]{MaxGoroutines: len(all)}.Map(all, func(m **Mount) T { return f(*m) })
 }
 
-func (m *Mount) ensureStarted() {
-	m.start.Do(func() {
-		defer m.started.Store(true)
-		if starter, ok := m.Spec.Mount.(mounts.Starter); ok {
-			starter.Start(mounts.Host{Changed: m.announce, Storage: m.registry.options.Storage(m.Spec.Name)})
-		}
-	})
-}
-
 // Listing returns the mount's tools, with the waiting and the errors of
 // [mounts.Mount.Catalog]. The pointer stays the same until they change.
 func (m *Mount) Listing(ctx context.Context) (*Listing, error) {
@@ -236,12 +205,18 @@ func (m *Mount) Listing(ctx context.Context) (*Listing, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.listing == nil || m.listing.source != catalog {
-		m.listing = newListing(m, catalog)
+		var list storedList
+		if m.Spec.Identity != "" {
+			list = m.storedForm(catalog)
+			m.pin(list.Tools)
+		}
+		m.listing = newListing(m, catalog, m.pins)
+		m.listing.Changes = m.pins.differences(list.Tools)
 		for _, warning := range m.listing.Warnings() {
 			m.registry.options.Logger.Warn(warning, "mount", m.Name)
 		}
 		if m.Spec.Identity != "" && !m.closed {
-			m.registry.saving.Go(func() { m.remember(catalog) })
+			m.registry.saving.Go(func() { m.remember(list) })
 		}
 	}
 	return m.listing, nil

@@ -12,7 +12,7 @@ import (
 	"github.com/mdcp/mdcp/mounts"
 )
 
-var options = Options{Reserved: func(name string) bool { return name == "JSON" }, Logger: slog.New(slog.DiscardHandler)}
+var options = Options{Changed: func() {}, Reserved: func(name string) bool { return name == "JSON" }, Logger: slog.New(slog.DiscardHandler)}
 
 func listingOf(t *testing.T, spec mounts.Spec, tools ...mounts.Tool) *Listing {
 	t.Helper()

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/mounts"
 )
 
@@ -32,22 +33,14 @@ type storedTool struct {
 	Standalone  bool            `json:"standalone,omitempty"`
 }
 
-// remember stores a catalog for the next start, unless it is stored already.
-func (m *Mount) remember(catalog *mounts.Catalog) {
-	list := storedList{Summary: catalog.Summary, Guide: catalog.Guide}
-	for _, t := range catalog.Tools {
-		if t.Locked == "" {
-			list.Tools = append(list.Tools, storedTool{t.Name, t.Description, t.Input, t.Output, t.Effect, t.Standalone})
-		}
-	}
-	encoded, err := json.Marshal(list)
-	if err != nil {
-		return
-	}
-	options := m.registry.options
-	encoded = options.Redact(encoded)
+// remember stores a list for the next start and pins its new tools, unless that is done already.
+func (m *Mount) remember(list storedList) {
+	options, encoded := m.registry.options, rawjson.Marshal(list)
 	ctx, cancel := context.WithTimeout(context.Background(), storeWait)
 	defer cancel()
+	if err := m.savePins(ctx, list.Tools, false); err != nil {
+		options.Logger.Warn("the tools were not pinned", "mount", m.Name, "error", err)
+	}
 	if stored, _ := options.Lists.Get(ctx, m.listKey()); !bytes.Equal(stored, encoded) {
 		if err := options.Lists.Put(ctx, m.listKey(), encoded); err != nil {
 			options.Logger.Debug("the tool list was not kept", "mount", m.Name, "error", err)
@@ -72,7 +65,8 @@ func (m *Mount) recall() *Listing {
 			Name: t.Name, Description: t.Description, Input: t.Input, Output: t.Output, Effect: t.Effect, Standalone: t.Standalone,
 		})
 	}
-	return newListing(m, catalog)
+	pinned, _ := m.storedPins(ctx) // this listing is only ever shown
+	return newListing(m, catalog, pinned)
 }
 
 // Known is [Registry.Snapshot] for documentation: a mount that is still starting
@@ -87,7 +81,7 @@ func (r *Registry) Peek(ctx context.Context) []Snapshot {
 	ctx, cancel := context.WithCancel(ctx)
 	cancel()
 	return each(r.mounts, func(m *Mount) Snapshot {
-		if _, starts := m.Spec.Mount.(mounts.Starter); !starts || m.started.Load() {
+		if _, starts := m.Spec.Mount.(mounts.Starter); !starts || m.running.started.Load() {
 			return m.Known(ctx, 0)
 		}
 		if listing := m.recalled(); listing != nil {

@@ -105,3 +105,5 @@ func FuzzRecord(f *testing.F) {
 		}
 	})
 }
+
+func (memory) Lock(context.Context) (func(), error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,172 @@
+package proxy
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"sync"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/proxy/internal/docs"
+	"github.com/mdcp/mdcp/proxy/internal/engine"
+	"github.com/mdcp/mdcp/proxy/internal/face"
+	"github.com/mdcp/mdcp/proxy/internal/gate"
+	"github.com/mdcp/mdcp/proxy/internal/ledger"
+	"github.com/mdcp/mdcp/proxy/internal/observed"
+	"github.com/mdcp/mdcp/proxy/internal/plan"
+	"github.com/mdcp/mdcp/proxy/internal/redact"
+	"github.com/mdcp/mdcp/proxy/internal/registry"
+	"github.com/mdcp/mdcp/proxy/internal/results"
+	"github.com/mdcp/mdcp/proxy/internal/state"
+	"github.com/mdcp/mdcp/sandbox"
+)
+
+const (
+	stateMount   = "state"
+	resultsMount = "results"
+)
+
+// A generation is all that one config makes. A request stays on the generation
+// that it began on, so a reload changes nothing under a running program.
+type generation struct {
+	config Config
+	// Face has every mount. limited has the faces of the clients that have fewer,
+	// and nobody that of a client who is gone.
+	*face.Face
+	limited map[string]*face.Face
+	nobody  *face.Face
+
+	users sync.WaitGroup
+	close func() error
+}
+
+func (p *Proxy) newGeneration(config Config, previous *registry.Registry) (*generation, error) {
+	saved, redactor, limits := state.New(p.store), redact.New(config.Secrets), config.Limits
+	specs := append(slices.Clone(config.Mounts), mounts.Spec{Name: stateMount, Mount: saved})
+	var kept *results.Mount
+	if face.Mode(config.Tools) != face.Direct {
+		kept = results.New(p.store)
+		specs = append(specs, mounts.Spec{Name: resultsMount, Mount: kept})
+	}
+	all, err := registry.New(specs, registry.Options{
+		Previous: previous, Reserved: sandbox.Reserved, Logger: config.Logger, ReadOnly: config.ReadOnly, Redact: redactor.JSON,
+		Storage: p.Storage, Lists: p.store.Notes("", "tools"), Pins: p.store.Notes("", "pins"),
+		Changed: func() {
+			// In code mode a new description is not worth a client's prompt cache.
+			if face.Mode(config.Tools) != face.Code || len(config.Expose) > 0 {
+				p.announce()
+			}
+		},
+	})
+	if err != nil {
+		return nil, err
+	}
+	whole := gate.New(gate.Config{
+		Registry: all, Policy: gate.Policy{Write: gate.Rule(config.Policy.Write), Chain: gate.Rule(config.Policy.Chain)},
+		Calls: limits.Calls, Concurrency: limits.Concurrency, Ordered: stateMount,
+		Redactor: redactor, Observed: observed.New(p.store.Notes("", "types")), Logger: config.Logger, Measure: p.metrics.Observe,
+	})
+	sandboxLimits := sandbox.Limits{Timeout: limits.Timeout, Memory: limits.Memory, LogBytes: limits.Output, ResultBytes: mounts.MaxResultBytes}
+	pool := sandbox.NewPool(sandboxLimits)
+	var budgets []plan.Budget
+	for _, budget := range config.Policy.Budgets {
+		budgets = append(budgets, plan.Budget(budget))
+	}
+	policy := plan.Digest(config.Policy.Approval, string(rawjson.Marshal(budgets)))
+
+	var engines []*engine.Engine
+	newFace := func(r *registry.Registry) *face.Face {
+		g := whole.On(r)
+		e := &engine.Engine{
+			Gate: g, Pool: pool, Results: kept, Timeout: limits.Timeout, Output: limits.Output,
+			TrustClient: config.Policy.Approval == "client", ReadOnly: config.ReadOnly,
+			Ledger: &ledger.Ledger{Store: p.store, Gate: g, State: saved, TTL: config.Policy.PlanTTL, Budgets: budgets, Policy: policy, Life: p.life},
+		}
+		engines = append(engines, e)
+		return &face.Face{Mode: face.Mode(config.Tools), Expose: config.Expose, Engine: e, Docs: &docs.Docs{Gate: g, Limits: sandboxLimits, Output: limits.Output}}
+	}
+	g := &generation{config: config, Face: newFace(all), nobody: newFace(all.Subset(nil)), limited: map[string]*face.Face{}}
+	for _, client := range config.Clients {
+		g.limited[client.Name] = g.Face
+		if client.Mounts != nil {
+			g.limited[client.Name] = newFace(all.Subset(append(slices.Clone(client.Mounts), stateMount, resultsMount)))
+		}
+	}
+	g.close = sync.OnceValue(func() error {
+		for _, e := range engines {
+			e.Close()
+		}
+		pool.Close()
+		whole.Close()
+		return all.Close()
+	})
+	return g, nil
+}
+
+func (g *generation) registry() *registry.Registry { return g.Engine.Gate.Registry }
+
+// acquire returns the current generation, which stays open until release.
+func (p *Proxy) acquire() (g *generation, release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	g = p.generations[len(p.generations)-1]
+	g.users.Add(1)
+	return g, g.users.Done
+}
+
+// faceOf returns the face that serves a request's owner.
+func (p *Proxy) faceOf(ctx context.Context) (f *face.Face, release func()) {
+	g, release := p.acquire()
+	owner := face.Owner(ctx)
+	if owner == face.LocalOwner {
+		return g.Face, release
+	}
+	if f := g.limited[owner]; f != nil {
+		return f, release
+	}
+	return g.nobody, release
+}
+
+func (p *Proxy) announce() {
+	select {
+	case p.changed <- struct{}{}:
+	default:
+	}
+}
+
+// Reload applies a new config. Running programs finish under the old one, and a
+// mount whose [mounts.Spec.Revision] is unchanged keeps running; pass a new
+// Mount value for any other. After an error the old config stays in force.
+func (p *Proxy) Reload(config Config) error {
+	config, err := config.complete()
+	if err != nil {
+		return err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	old := p.generations[len(p.generations)-1]
+	if p.life.Err() != nil {
+		return errors.New("the proxy is closed")
+	}
+	if was := old.config; config.Tools != was.Tools || config.StateDir != was.StateDir || config.Store != was.Store {
+		return errors.New("tools, state_dir and store cannot change while mdcp runs: restart it")
+	}
+	g, err := p.newGeneration(config, old.registry())
+	if err != nil {
+		return err
+	}
+	p.generations = append(p.generations, g)
+	g.WarmUp()
+	p.announce()
+	go func() {
+		old.users.Wait()
+		if err := old.close(); err != nil {
+			config.Logger.Warn("closing the mounts of the old config", "error", err)
+		}
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		p.generations = slices.DeleteFunc(p.generations, func(other *generation) bool { return other == old })
+	}()
+	return nil
+}

@@ -1,0 +1,137 @@
+package face
+
+import (
+	"context"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	"github.com/mark3labs/mcp-go/server"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/proxy/internal/reply"
+)
+
+// A Server is the MCP server, which outlives reloads. Every field must be set.
+type Server struct {
+	Mode    Mode
+	Version string
+	Logger  *slog.Logger
+	// Acquire returns the face that serves a request's owner now, until release.
+	Acquire func(context.Context) (f *Face, release func())
+	// Changed signals that clients should list the tools again.
+	Changed <-chan struct{}
+}
+
+// route is the hidden tool that takes the calls of mounts' tools. Registering
+// each of those would answer "not found" for a mount that is starting or down,
+// where the gate waits for it or says what is wrong.
+const route = "direct"
+
+// Start builds the MCP server, and keeps its clients told of changes until ctx ends.
+func (s *Server) Start(ctx context.Context) *server.MCPServer {
+	// Launching children and a worker takes the processor from the handshake, so
+	// it waits for the first tool list to be sent, but not for long.
+	warmUp := time.AfterFunc(100*time.Millisecond, func() {
+		f, release := s.Acquire(ctx)
+		defer release()
+		f.WarmUp()
+	})
+	hooks := &server.Hooks{}
+	blank := &Face{Mode: s.Mode}
+	m := server.NewMCPServer("mdcp", s.Version,
+		server.WithInstructions(blank.Instructions()), server.WithToolCapabilities(true), server.WithRecovery(), server.WithHooks(hooks))
+
+	// The list is computed for each request, since mounts change long after the handshake.
+	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+		f, release := s.Acquire(ctx)
+		defer release()
+		result.Tools = f.list(ctx)
+		if warmUp.Stop() {
+			warmUp.Reset(2 * time.Millisecond)
+		}
+	})
+	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
+		name := request.Params.Name
+		if name == route || (m.GetTool(name) == nil && (s.Mode != Code || strings.Contains(name, directSeparator))) {
+			request.Params.Name, request.Params.Arguments = route, name // handlers read RawArguments
+		}
+	})
+	m.AddTool(mcp.Tool{Name: route}, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		f, release := s.Acquire(ctx)
+		defer release()
+		name, _ := request.Params.Arguments.(string)
+		return f.answer(ctx, text.Clip(name, 200), request, func(ctx context.Context, args json.RawMessage) reply.Rendered {
+			return f.callDirect(ctx, name, args)
+		}), nil
+	})
+	for i, own := range blank.ownTools() {
+		m.AddTool(own.Tool, func(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			f, release := s.Acquire(ctx)
+			defer release()
+			return f.answer(ctx, own.Name, request, f.ownTools()[i].handle), nil
+		})
+	}
+	go func() {
+		defer warmUp.Stop()
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-s.Changed:
+				m.SendNotificationToAllClients(mcp.MethodNotificationToolsListChanged, nil)
+			}
+		}
+	}()
+	return m
+}
+
+// ServeStdio serves one client until in ends or ctx does.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stdio := server.NewStdioServer(s.Start(ctx))
+	// The defaults run five calls at a time, and stop reading cancellations once
+	// a hundred are queued. These are the largest values that mcp-go takes.
+	server.WithWorkerPoolSize(100)(stdio)
+	server.WithQueueSize(10000)(stdio)
+	stdio.SetErrorLogger(slog.NewLogLogger(s.Logger.Handler(), slog.LevelError))
+	if err := stdio.Listen(ctx, in, out); ctx.Err() == nil {
+		return err
+	}
+	return nil
+}
+
+// progressEvery is how often a client that asked for progress hears of a long
+// call. Many restart their timeout on each notice.
+const progressEvery = 2 * time.Second
+
+// reportProgress sends notices for a request until stop is called.
+func reportProgress(ctx context.Context, request mcp.CallToolRequest) (stop func()) {
+	if request.Params.Meta == nil || request.Params.Meta.ProgressToken == nil {
+		return func() {}
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	stopped := make(chan struct{})
+	go func() {
+		defer close(stopped)
+		for elapsed := progressEvery; ; elapsed += progressEvery {
+			select {
+			case <-ctx.Done():
+				return
+			case <-time.After(progressEvery):
+			}
+			// A notice that cannot be delivered costs nothing.
+			_ = server.ServerFromContext(ctx).SendNotificationToClient(ctx, "notifications/progress", map[string]any{
+				"progressToken": request.Params.Meta.ProgressToken, "progress": elapsed.Seconds(), "message": "running for " + elapsed.String(),
+			})
+		}
+	}()
+	return func() {
+		cancel()
+		<-stopped
+	}
+}

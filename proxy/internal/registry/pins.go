@@ -1,0 +1,144 @@
+package registry
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/mdcp/mdcp/internal/text"
+	"github.com/mdcp/mdcp/mounts"
+)
+
+// pins holds an upstream's tools, by exact name, as they were first seen or
+// last accepted. A tool that goes away stays pinned, in case it comes back.
+type pins map[string]storedTool
+
+func (m *Mount) storedPins(ctx context.Context) (pins, error) {
+	stored, err := m.registry.options.Pins.Get(ctx, m.listKey())
+	all := pins{}
+	if err != nil || stored == nil {
+		return all, err
+	}
+	return all, json.Unmarshal(stored, &all)
+}
+
+// pin brings the mount's pins up to date with the store and a new list of
+// tools. The caller holds the mount's lock.
+func (m *Mount) pin(tools []storedTool) {
+	ctx, cancel := context.WithTimeout(context.Background(), storeWait)
+	defer cancel()
+	stored, err := m.storedPins(ctx)
+	if err != nil {
+		m.registry.options.Logger.Warn("the pinned tools cannot be read, so changes from before this run go unnoticed", "mount", m.Name, "error", err)
+	}
+	all := pins{}
+	for _, tool := range tools {
+		all[tool.Name] = tool
+	}
+	maps.Copy(all, m.pins)
+	maps.Copy(all, stored)
+	m.pins = all
+}
+
+// savePins stores the pins of tools that have none or, with replace, of all of them.
+func (m *Mount) savePins(ctx context.Context, tools []storedTool, replace bool) error {
+	storage := m.registry.options.Pins
+	all, err := m.storedPins(ctx)
+	if err != nil {
+		return err
+	}
+	changed := false
+	for _, tool := range tools {
+		if _, pinned := all[tool.Name]; replace || !pinned {
+			all[tool.Name], changed = tool, true
+		}
+	}
+	encoded, err := json.Marshal(all)
+	if err != nil || !changed {
+		return err
+	}
+	return storage.Put(ctx, m.listKey(), encoded)
+}
+
+// Accept pins the mount's tools as they are now.
+func (m *Mount) Accept(ctx context.Context) error {
+	if m.Spec.Identity == "" {
+		return errors.New(m.Name + " is built in, and has no pins")
+	}
+	listing, err := m.Listing(ctx)
+	if err != nil {
+		return err
+	}
+	m.registry.saving.Wait() // or a save of new pins could undo this one
+	return m.savePins(ctx, m.storedForm(listing.source).Tools, true)
+}
+
+// hold keeps a tool from taking a weaker class than it was pinned with.
+func (p pins) hold(tool *Tool) {
+	if pinned, ok := p[tool.Name]; ok {
+		if was := tool.ownClass(pinned.Effect); strength(was) > strength(tool.ownClass(tool.Effect)) {
+			tool.Effect = was
+		}
+	}
+}
+
+// differences tells how tools differ from their pins, in a few lines for each.
+func (p pins) differences(tools []storedTool) []string {
+	var lines []string
+	for _, now := range tools {
+		was := p[now.Name]
+		annotation := func(e mounts.Effect) string { return cmp.Or(string(e), "not marked read-only") }
+		for _, part := range [][3]string{
+			{"annotations", annotation(was.Effect), annotation(now.Effect)},
+			{"description", was.Description, now.Description},
+			{"input schema", string(was.Input), string(now.Input)},
+			{"output schema", string(was.Output), string(now.Output)},
+		} {
+			if part[1] != part[2] {
+				before, after := differing(part[1], part[2])
+				lines = append(lines, fmt.Sprintf("%s changed its %s:", text.Line(now.Name, 80), part[0]), "  - "+before, "  + "+after)
+			}
+		}
+	}
+	return lines
+}
+
+// differing returns two texts without most of what they begin and end with alike.
+func differing(a, b string) (before, after string) {
+	const margin, most = 30, 2000
+	x, y := []rune(a), []rune(b)
+	start, end := 0, 0
+	for start < min(len(x), len(y)) && x[start] == y[start] {
+		start++
+	}
+	for end < min(len(x), len(y))-start && x[len(x)-1-end] == y[len(y)-1-end] {
+		end++
+	}
+	start, end = max(0, start-margin), max(0, end-margin)
+	middle := func(r []rune) string {
+		return strings.Repeat(text.Ellipsis, min(start, 1)) + text.Line(string(r[start:len(r)-end]), most) + strings.Repeat(text.Ellipsis, min(end, 1))
+	}
+	return middle(x), middle(y)
+}
+
+// storedForm returns a catalog as it reads back from the store: without secrets
+// or spacing, so that it can be compared with what is there.
+func (m *Mount) storedForm(catalog *mounts.Catalog) storedList {
+	list := storedList{Summary: catalog.Summary, Guide: catalog.Guide}
+	for _, t := range catalog.Tools {
+		if t.Locked == "" && !slices.ContainsFunc([][]byte{t.Input, t.Output}, func(s []byte) bool { return len(bytes.TrimSpace(s)) > 0 && !json.Valid(s) }) {
+			list.Tools = append(list.Tools, storedTool{t.Name, t.Description, t.Input, t.Output, t.Effect, t.Standalone})
+		}
+	}
+	var form storedList
+	if encoded, err := json.Marshal(list); err == nil {
+		_ = json.Unmarshal(m.registry.options.Redact(encoded), &form) // redaction keeps JSON valid
+	}
+	return form
+}
