@@ -14,6 +14,7 @@ import (
 
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/mounts/mcpclient/internal/child"
+	"github.com/mdcp/mdcp/mounts/mcpclient/internal/oauth"
 	"github.com/mdcp/mdcp/mounts/mcpclient/internal/wire"
 )
 
@@ -39,6 +40,7 @@ const (
 type dialer struct {
 	config   Config
 	endpoint *wire.Endpoint // nil for a child
+	login    *oauth.Keeper  // nil if the mount cannot use one
 	// sse and legacy say what the last session used.
 	sse, legacy bool
 	// output is the latest attempt's.
@@ -69,6 +71,9 @@ func (d *dialer) dial(ctx context.Context) (*session, *mounts.Catalog, *mounts.F
 	}
 	if err != nil {
 		return nil, nil, mounts.Failf(mounts.Unavailable, "%v", err)
+	}
+	if d.login != nil {
+		d.endpoint.Login = d.login
 	}
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
@@ -168,6 +173,9 @@ func (d *dialer) connect(ctx context.Context, s *session) (err error) {
 	out := new(output)
 	d.output.Store(out)
 	hooks := wire.Hooks{Notified: s.notified, Junk: &out.junk}
+	if d.login != nil {
+		hooks.Scrub = d.login.Scrub
+	}
 	switch c := d.config; s.kind {
 	case kindStdio:
 		spec := child.Spec{Command: c.Command, Args: c.Args, Dir: c.Dir, Env: c.Env, PassEnv: c.PassEnv}

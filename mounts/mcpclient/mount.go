@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/mounts/mcpclient/internal/oauth"
 	"github.com/mdcp/mdcp/mounts/mcpclient/internal/wire"
 )
 
@@ -38,6 +39,8 @@ type Mount struct {
 	failure  *mounts.Failure
 	failures int
 	retryAt  time.Time
+	// triedLogin is the token that was stored when the latest attempt began.
+	triedLogin string
 }
 
 // New returns a mount for config. It does no work: a mistake in config is
@@ -54,6 +57,9 @@ func (m *Mount) Start(host mounts.Host) {
 	defer m.mu.Unlock()
 	if host.Changed != nil {
 		m.changed = host.Changed
+	}
+	if settings, err := m.dialer.config.loginSettings(); err == nil && host.Storage != nil {
+		m.dialer.login = oauth.NewKeeper(settings, host.Storage)
 	}
 	m.ensureLocked()
 }
@@ -128,6 +134,7 @@ func (m *Mount) proved(s *session) {
 
 // connect returns the session, waiting for one attempt to make it if need be.
 func (m *Mount) connect(ctx context.Context) (*session, error) {
+	m.noticeLogin(ctx)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	m.ensureLocked()
@@ -180,9 +187,16 @@ func (m *Mount) noteLossLocked() {
 
 // run makes one attempt to connect, and looks after the session until it ends.
 func (m *Mount) run() {
+	if login := m.dialer.login; login != nil {
+		token := login.Stored(m.life)
+		m.mu.Lock()
+		m.triedLogin = token
+		m.mu.Unlock()
+	}
 	s, catalog, failure := m.dialer.dial(m.life)
 	m.dialed(s, catalog, failure)
 	if s == nil {
+		m.awaitLogin(failure)
 		return
 	}
 	defer s.close()
@@ -236,10 +250,14 @@ func (m *Mount) replaceLocked(catalog *mounts.Catalog) bool {
 
 // Close ends the connection. A child and all that it started are gone when it
 // returns: at once if it exits when its input closes, else in about 2 s.
+// It also waits until a refresh of the login that is under way is stored.
 func (m *Mount) Close() error {
 	m.mu.Lock()
 	m.end()
 	m.mu.Unlock()
+	if m.dialer.login != nil {
+		m.dialer.login.Close()
+	}
 	m.workers.Wait()
 	return nil
 }

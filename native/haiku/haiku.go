@@ -112,3 +112,6 @@ func (m *mount) Close() error {
 	}
 	return nil
 }
+
+// Unwrap returns the mount that this one adapts.
+func (m *mount) Unwrap() mounts.Mount { return m.inner }

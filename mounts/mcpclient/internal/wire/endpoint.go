@@ -20,6 +20,9 @@ import (
 
 // An Endpoint is a remote server's address and credentials.
 type Endpoint struct {
+	// Login, if set before the first request, supplies the Authorization header.
+	Login Login
+
 	url     *url.URL
 	headers map[string]string
 	client  *http.Client
@@ -49,7 +52,12 @@ func NewEndpoint(address string, headers map[string]string) (*Endpoint, error) {
 func (e *Endpoint) String() string { return e.url.Scheme + "://" + e.url.Host }
 
 // Scrub removes the endpoint's credentials from text that a server wrote.
-func (e *Endpoint) Scrub(text string) string { return e.secrets.Replace(text) }
+func (e *Endpoint) Scrub(text string) string {
+	if e.Login != nil {
+		text = string(e.Login.Scrub([]byte(text)))
+	}
+	return e.secrets.Replace(text)
+}
 
 func secretReplacer(u *url.URL, headers map[string]string) *strings.Replacer {
 	password, _ := u.User.Password()
@@ -102,8 +110,8 @@ func (e *Endpoint) redirect(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
-// do sends a request. It returns a response of any status.
-func (e *Endpoint) do(ctx context.Context, method string, u *url.URL, header http.Header, body []byte) (*http.Response, *Error) {
+// send makes one request, with a bearer token unless that is empty.
+func (e *Endpoint) send(ctx context.Context, method string, u *url.URL, header http.Header, body []byte, token string) (*http.Response, *Error) {
 	request, err := http.NewRequestWithContext(ctx, method, u.String(), bytes.NewReader(body))
 	if err != nil {
 		return nil, e.networkError(err)
@@ -114,6 +122,9 @@ func (e *Endpoint) do(ctx context.Context, method string, u *url.URL, header htt
 	}
 	request.Host = cmp.Or(request.Header.Get("Host"), request.Host)
 	maps.Copy(request.Header, header)
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
 	request.Header.Set("Accept", eventStream)
 	if body != nil {
 		request.Header.Set("Accept", "application/json, "+eventStream)
@@ -151,7 +162,7 @@ func (e *Endpoint) refusal(response *http.Response) (*Error, *Message) {
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		failure.Code = mounts.Auth
-		failure.Message += "; check the key in the mount's headers"
+		failure.Message += "; " + e.authAdvice()
 	case status == http.StatusTooManyRequests:
 		failure.Code = mounts.RateLimited
 		failure.Message += "; make fewer calls"

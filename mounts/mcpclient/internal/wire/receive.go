@@ -11,6 +11,9 @@ import (
 // receive acts on one frame from the server. owner is the request on whose
 // own HTTP response the frame came, if any.
 func (t *Transport) receive(f frame, owner *pending) {
+	if t.hooks.Scrub != nil {
+		f.data = t.hooks.Scrub(f.data)
+	}
 	if f.oversize {
 		t.failUnreadable(f, owner, TooLarge(), 0)
 		return

@@ -34,6 +34,8 @@ type Hooks struct {
 	Notified func(method string)
 	// Junk gets the lines that are not protocol.
 	Junk *Tail
+	// Scrub, if set, rewrites each message before it is read.
+	Scrub func([]byte) []byte
 }
 
 // A link is one way to reach a server.
