@@ -114,7 +114,7 @@ func serverKeys() []string {
 func (l *loader) readServer(name string, f field) *entry {
 	e := &entry{spec: mounts.Spec{Name: name}, inFile: true}
 	keys := f.keys()
-	if e.skipped = f.get("disabled").boolean() || f.get("enabled").set() && !f.get("enabled").boolean(); e.skipped {
+	if e.skipped = switchedOff(f); e.skipped {
 		return e
 	}
 	address := f.first("httpUrl", "url", "serverUrl")
@@ -139,19 +139,12 @@ func (l *loader) readServer(name string, f field) *entry {
 		f.r.lacks("give " + f.key + " a transport that mdcp speaks: stdio, http or sse")
 	case f.get("command").set() && (kind == "stdio" || !address.set()):
 		l.readCommand(e, f)
-		for _, item := range f.get("env_vars").items() {
-			if named := item.get("name"); named.set() {
-				item = named
-			}
+		for _, item := range passedVariables(f) {
 			e.launch.PassEnv = append(e.launch.PassEnv, item.text())
 		}
 	default:
 		l.readURL(e, address, serverHeaders(f))
-		if kind == "sse" {
-			e.launch.Transport = kind
-		} else if kind == "http" || kind == "streamablehttp" || f.get("httpUrl").set() {
-			e.launch.Transport = "http"
-		}
+		e.launch.Transport, e.launch.OAuth = serverTransport(f), l.readOAuth(f.get("oauth"))
 	}
 	if e.skipped = launchesMDCP(e.launch); e.skipped {
 		l.warnf(f, "skipped, because it launches mdcp itself")
@@ -160,6 +153,32 @@ func (l *loader) readServer(name string, f field) *entry {
 	e.spec.Timeout = serverTimeout(f)
 	l.finish(e, f)
 	return e
+}
+
+func switchedOff(f field) bool {
+	return f.get("disabled").boolean() || f.get("enabled").set() && !f.get("enabled").boolean()
+}
+
+// passedVariables returns the names in Codex's env_vars.
+func passedVariables(f field) []field {
+	items := f.get("env_vars").items()
+	for i, item := range items {
+		if named := item.get("name"); named.set() {
+			items[i] = named
+		}
+	}
+	return items
+}
+
+// serverTransport returns the transport that a remote server's entry pins, if any.
+func serverTransport(f field) string {
+	switch kind := transportOf(f); {
+	case kind == "sse":
+		return kind
+	case kind == "http" || kind == "streamablehttp" || f.get("httpUrl").set():
+		return "http"
+	}
+	return ""
 }
 
 func transportOf(f field) string {
@@ -204,15 +223,22 @@ func braceVariables(f field) {
 // readServerTools honours a client's tool filters: a tool that its user
 // switched off there must not come back through mdcp.
 func readServerTools(spec *mounts.Spec, f field) {
+	allow, deny := serverFilters(f)
+	spec.Allow = allow.texts()
+	for _, item := range deny {
+		spec.Deny = append(spec.Deny, item.text())
+	}
+}
+
+func serverFilters(f field) (allow field, deny []field) {
 	tools := f.get("tools")
-	allow := f.first("includeTools", "enabled_tools")
+	allow = f.first("includeTools", "enabled_tools")
 	if _, isList := tools.value.([]any); isList {
 		allow = tools
 	} else if tools.get("allow").set() {
 		allow = tools.get("allow")
 	}
-	spec.Allow = allow.texts()
-	spec.Deny = slices.Concat(tools.get("deny").texts(), f.first("disabledTools", "excludeTools", "disabled_tools").texts())
+	return allow, slices.Concat(tools.get("deny").items(), f.first("disabledTools", "excludeTools", "disabled_tools").items())
 }
 
 // serverTimeout reads a bare number as seconds up to an hour, as Cline means

@@ -63,6 +63,7 @@ func (l *loader) readOneLaunch(e *entry, f field) {
 	case kind == "url":
 		e.launch.Transport = f.get("transport").choice("http", "sse")
 		l.readURL(e, f.get("url"), f.get("headers"))
+		e.launch.OAuth = l.readOAuth(f.get("oauth"))
 	case kind == "openapi":
 		l.readAPI(e, f)
 	case !e.skipped:

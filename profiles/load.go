@@ -26,8 +26,10 @@ func Load(options Options) (*Config, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the built-in presets: %w", err)
 	}
-	return load(options, presets, func(c mcpclient.Config) mounts.Mount { return mcpclient.New(c) })
+	return load(options, presets, newMCPClient)
 }
+
+func newMCPClient(c mcpclient.Config) mounts.Mount { return mcpclient.New(c) }
 
 // A loader holds what the steps of one [Load] share.
 type loader struct {
@@ -47,12 +49,23 @@ type loader struct {
 // load puts the user's layers over presets: a tree with the keys mounts and
 // profiles, in the form of mdcp's own file.
 func load(options Options, presets table, connect func(mcpclient.Config) mounts.Mount) (*Config, error) {
-	l := &loader{env: newEnviron(options.Environ), version: options.Version, config: &Config{}, secrets: secretSet{}, connect: connect}
-	l.classes = presetClasses(presets)
+	l := newLoader(options, presets, connect)
 	file, err := l.readFile(options.Path)
 	if err != nil {
 		return nil, err
 	}
+	return l.layer(options, presets, file)
+}
+
+func newLoader(options Options, presets table, connect func(mcpclient.Config) mounts.Mount) *loader {
+	return &loader{
+		env: newEnviron(options.Environ), version: options.Version, config: &Config{},
+		secrets: secretSet{}, classes: presetClasses(presets), connect: connect,
+	}
+}
+
+// layer makes the config from a parsed file, which it may alter.
+func (l *loader) layer(options Options, presets, file table) (*Config, error) {
 	r := l.newReader()
 	own, servers := l.splitFile(field{r: r, value: file})
 	if r.err != nil {

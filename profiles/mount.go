@@ -18,7 +18,7 @@ import (
 )
 
 func commandKeys() []string { return []string{"command", "args", "cwd", "env", "env_file", "pass_env"} }
-func urlKeys() []string     { return []string{"url", "headers", "transport"} }
+func urlKeys() []string     { return []string{"url", "headers", "transport", "oauth"} }
 func apiKeys() []string     { return []string{"openapi", "base_url", "headers"} }
 
 func sharedKeys() []string {
@@ -242,7 +242,7 @@ func (l *loader) finish(e *entry, f field) {
 	e.spec.Cache = readCache(f.get("cache"))
 	e.launch.Handshake = f.get("handshake").choice("legacy")
 	e.launch.TrailingJSON = f.get("trailing_json").boolean()
-	e.launch.Version, e.launch.Effects = l.version, l.classes
+	e.launch.Name, e.launch.Version, e.launch.Effects = e.spec.Name, l.version, l.classes
 	e.flatten = f.get("flatten").boolean()
 	e.adapter = f.get("adapter").choice(slices.Sorted(maps.Keys(adapters()))...)
 	e.spec.Summary, e.spec.Guide = f.get("summary").prose(), f.get("guide").prose()

@@ -13,6 +13,7 @@ func (a *app) commands() []*cobra.Command {
 		a.doctorCommand(),
 		a.acceptCommand(),
 		a.keysCommand(),
+		a.importCommand(),
 		a.loginCommand(),
 	}, a.planCommands()...)
 }

@@ -1,0 +1,117 @@
+package profiles
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+
+	"github.com/mdcp/mdcp/internal/rawjson"
+)
+
+// A source is a client's file.
+type source struct {
+	client, file string
+	// workspace is the project that the file belongs to, or "" if it serves them all.
+	workspace string
+	// section is the key that its servers are under.
+	section string
+}
+
+// sources returns the named files or, with none, the clients' usual places.
+func (e environ) sources(files []string) []source {
+	usual := e.usualSources(runtime.GOOS)
+	if len(files) == 0 {
+		return usual
+	}
+	named := make([]source, len(files))
+	for i, file := range files {
+		file = e.resolve(file, "")
+		named[i] = source{client: "File", file: file, workspace: workspaceOf(file)}
+		if at := slices.IndexFunc(usual, func(s source) bool { return sameFile(s.file, file) }); at >= 0 {
+			named[i] = usual[at]
+		}
+	}
+	return named
+}
+
+func (e environ) usualSources(system string) []source {
+	home := e.home()
+	apps := cmp.Or(e["XDG_CONFIG_HOME"], filepath.Join(home, ".config"))
+	switch system {
+	case "darwin":
+		apps = filepath.Join(home, "Library", "Application Support")
+	case "windows":
+		apps = cmp.Or(e["APPDATA"], filepath.Join(home, "AppData", "Roaming"))
+	}
+	all := []source{
+		{client: "Claude Desktop", file: filepath.Join(apps, "Claude", "claude_desktop_config.json")},
+		{client: "Claude Code", file: filepath.Join(cmp.Or(e["CLAUDE_CONFIG_DIR"], home), ".claude.json")},
+		{client: "Cursor", file: filepath.Join(home, ".cursor", "mcp.json")},
+		{client: "VS Code", file: filepath.Join(apps, "Code", "User", "mcp.json")},
+		{client: "VS Code", file: filepath.Join(apps, "Code", "User", "settings.json")},
+		{client: "VS Code Insiders", file: filepath.Join(apps, "Code - Insiders", "User", "mcp.json")},
+		{client: "Codex", file: filepath.Join(cmp.Or(e["CODEX_HOME"], filepath.Join(home, ".codex")), "config.toml")},
+	}
+	// Without a home these would lie in the working directory.
+	return slices.DeleteFunc(all, func(s source) bool { return !filepath.IsAbs(s.file) })
+}
+
+func sectionOf(root field, s server) string {
+	for _, key := range []string{"mcpServers", "servers", "mcp_servers", "mcp.servers"} {
+		if root.get(key).get(s.name).set() {
+			return key
+		}
+	}
+	return "mcp"
+}
+
+// entry returns the entry that launches mdcp, as the source's client writes it.
+func (s source) entry(self, config string) string {
+	command, args := rawjson.Quote(self), fmt.Sprintf(`["serve", "--config", %s]`, rawjson.Quote(config))
+	launch := fmt.Sprintf(`"command": %s, "args": %s`, command, args)
+	switch s.section {
+	case "mcp_servers":
+		return fmt.Sprintf("  [mcp_servers.mdcp]\n  command = %s\n  args = %s", command, args)
+	case "mcpServers":
+		return fmt.Sprintf(`  "mcpServers": {"mdcp": {%s}}`, launch)
+	case "mcp":
+		return fmt.Sprintf(`  "mcp": {"servers": {"mdcp": {"type": "stdio", %s}}}`, launch)
+	}
+	return fmt.Sprintf(`  %q: {"mdcp": {"type": "stdio", %s}}`, s.section, launch)
+}
+
+// describe says what a mount reaches. Any argument or value may be a secret
+// that no rule knows, so it shows only the program, what that runs, and names.
+func describe(mount table, secrets secretSet) string {
+	command, _ := mount["command"].(string)
+	shown, _, _ := strings.Cut(command, " ")
+	if address, ok := mount["url"].(string); ok {
+		shown = address[strings.LastIndexByte(address, '@')+1:]
+		if _, rest, ok := strings.Cut(shown, "://"); ok {
+			shown = rest
+		}
+		shown = shown[:strings.IndexAny(shown+"/", "/?#")]
+	}
+	args, _ := mount["args"].([]any)
+	launcher := slices.Contains([]string{"npx", "bunx", "uvx", "node", "python", "python3"}, filepath.Base(shown))
+	for _, item := range args {
+		arg, _ := item.(string)
+		if !launcher || arg != "-y" && strings.HasPrefix(arg, "-") || strings.ContainsAny(arg, " =:") {
+			shown += " …"
+			break
+		}
+		shown, launcher = shown+" "+arg, arg == "-y"
+	}
+	for _, key := range []string{"env", "headers"} {
+		for _, name := range (field{value: mount[key]}).keys() {
+			shown += ", " + name + "=***"
+		}
+	}
+	for _, secret := range secrets.list() {
+		shown = strings.ReplaceAll(shown, secret, "***")
+	}
+	return strings.Join(strings.Fields(shown), " ")
+}

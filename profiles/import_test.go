@@ -1,0 +1,73 @@
+package profiles
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+const clientFile = `{"servers": {
+  "a/b": {"command": "./run", "cwd": "sub", "disabledTools": ["rm"], "timeout": 30,
+    "args": ["007", "~", "", "null", "a: b\n c", "${1%.*}", "$${X}", "${", "${env:X}", "${NO:-${X}}", "${workspaceFolder}/x"],
+    "env": {"N": 1.10, "T": true, "<<": "x"}},
+  "web": {"type": "sse", "url": "http://localhost/${X}", "headers": {"A": "${X}"}, "enabled_tools": ["get"], "oauth": {"clientId": "007"}}
+}}`
+
+func TestImportKeepsMeaning(t *testing.T) {
+	for _, c := range []struct{ name, old, kept string }{
+		{"c.yaml", "# mine\n", "# mine"},
+		{"c.yaml", "mounts: # mine\n", "mounts: # mine"},
+		{"c.yaml", "x-a: &a {command: a} # mine\nmounts: {own: {<<: *a, args: [007]}}", "# mine"},
+		{"c.json", "{// mine\n\"mounts\": {\"own\": {\"command\": \"a\"}},}", "// mine"},
+		{"c.json", "", "defillama"},
+		{"c.toml", "# mine\n[mounts.own]\ncommand = 'a'", "# mine"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			client, env := write(t, t.TempDir(), ".vscode/mcp.json", clientFile), []string{"X=x"}
+			options := Options{Path: write(t, t.TempDir(), c.name, c.old), Environ: env, Profile: "a/b,web"}
+			for _, want := range []string{"Added 2 servers", "Nothing to add"} {
+				report, err := Import(options, []string{client}, false)
+				if err != nil {
+					t.Fatal(err)
+				}
+				contains(t, report, want)
+			}
+			presets, _ := parse(presetsYAML, ".yaml")
+			got, err := load(options, presets, record)
+			if err != nil {
+				t.Fatal(err)
+			}
+			want, _ := load(Options{Path: client, Environ: env}, presets, record)
+			equal(t, got.Mounts, want.Mounts)
+			text, _ := os.ReadFile(options.Path)
+			contains(t, string(text), c.kept)
+			backups, _ := filepath.Glob(options.Path + ".*")
+			equal(t, len(backups), 1)
+			text, _ = os.ReadFile(backups[0])
+			equal(t, string(text), c.old)
+		})
+	}
+}
+
+func TestClientPlaces(t *testing.T) {
+	home := t.TempDir()
+	for system, apps := range map[string]string{"linux": ".config", "darwin": "Library/Application Support", "windows": "AppData/Roaming"} {
+		equal(t, environ{"HOME": home}.usualSources(system)[0].file, filepath.Join(home, apps, "Claude", "claude_desktop_config.json"))
+		equal(t, len(environ{}.usualSources(system)), 0)
+	}
+}
+
+// FuzzStrict checks that imported text expands as it did in the client's file.
+func FuzzStrict(f *testing.F) {
+	for _, seed := range []string{"${X}", "$${X}", "${1%.*}", "${", "${NO:-${1}}", "${workspaceFolder}$", "${a b${X}}"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		env := environ{"X": "x"}
+		want, _ := (&expander{env: env, workspace: "/w", lenient: true}).expand(text, 0)
+		got, err := (&expander{env: env}).expand(source{workspace: "/w"}.strict(text, 0), 0)
+		if err != nil || got != want {
+			t.Errorf("%q became %q, want %q", text, got, want)
+		}
+	})
+}
