@@ -181,8 +181,8 @@ func addToTOML(old []byte, added table) ([]byte, error) {
 // replaceFile puts data in a file at one stroke, for its owner alone. It first
 // copies what was there, and returns the copy's name. A link stays a link.
 func replaceFile(path string, data []byte) (backup string, err error) {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		path = real
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return "", err
