@@ -142,7 +142,7 @@ func (c *HTTPClient) Do(method, path, body string, header ...string) (Response, 
 	if err != nil {
 		return Response{}, err
 	}
-	defer resp.Body.Close() //nolint:errcheck // it was only read
+	defer resp.Body.Close()
 	all, err := io.ReadAll(resp.Body)
 	r := Response{Status: resp.StatusCode, Header: resp.Header, Body: all}
 	if resp.Header.Get("Content-Type") == "text/event-stream" {

@@ -150,26 +150,49 @@ func (h *handler) post(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusBadRequest, "The request did not arrive whole. Send it again.")
 		return
 	}
-	r.Body = io.NopCloser(io.MultiReader(bytes.NewReader(head), r.Body))
-	// This is the transport's decoder, so the two agree on what the method is.
-	var message struct {
-		Method string `json:"method"`
+	method, whole := "", false
+	if len(head) < peek {
+		method, whole = methodOf(head)
 	}
-	whole := len(head) < peek && json.Unmarshal(head, &message) == nil
 	switch {
-	case whole && (message.Method == "" || strings.HasPrefix(message.Method, "notifications/")):
-		h.transport.ServeHTTP(w, r) // answers and cancellations free places, so they need none
-	case whole && message.Method == string(mcp.MethodSubscriptionsListen):
+	case whole && (method == "" || strings.HasPrefix(method, "notifications/")):
+		h.deliver(w, r, method, head) // answers and cancellations free places, so they need none
+	case method == string(mcp.MethodSubscriptionsListen):
+		r.Body = io.NopCloser(bytes.NewReader(head))
 		h.stream(w, r)
 	case h.calls.enter(r.Context()):
 		defer h.calls.leave()
 		if s := h.sessions.find(ownerOf(r), r.Header.Get(server.HeaderKeySessionID)); s != nil {
 			defer h.sessions.hold(s)()
 		}
-		h.transport.ServeHTTP(w, r)
+		if !whole { // the transport refuses a body that is too long, or cut short
+			head, _ = io.ReadAll(io.MultiReader(bytes.NewReader(head), io.LimitReader(r.Body, maxBody)))
+			method, _ = methodOf(head)
+		}
+		h.deliver(w, r, method, head)
 	default:
 		h.busy(w)
 	}
+}
+
+// methodOf uses the transport's decoder, so that the two agree on the method.
+func methodOf(body []byte) (method string, ok bool) {
+	var message struct {
+		Method string `json:"method"`
+	}
+	err := json.Unmarshal(body, &message)
+	return message.Method, err == nil
+}
+
+// deliver drops a cancellation that has no session: the MCP server would apply
+// it to any owner's call with that id. Such a client cancels by closing its request.
+func (h *handler) deliver(w http.ResponseWriter, r *http.Request, method string, body []byte) {
+	if method == "notifications/cancelled" && mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)) {
+		w.WriteHeader(http.StatusAccepted)
+		return
+	}
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	h.transport.ServeHTTP(w, r)
 }
 
 func (h *handler) busy(w http.ResponseWriter) {

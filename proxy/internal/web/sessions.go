@@ -133,7 +133,7 @@ func (t *sessions) count() (n int) {
 }
 
 // ResolveSessionIdManager shows the transport the caller's sessions alone.
-func (t *sessions) ResolveSessionIdManager(r *http.Request) server.SessionIdManager { //nolint:revive,staticcheck // the transport's name
+func (t *sessions) ResolveSessionIdManager(r *http.Request) server.SessionIdManager { //nolint:revive // the transport's name
 	if r == nil {
 		return ownSessions{t, ""}
 	}

@@ -82,7 +82,7 @@ func serve(ctx context.Context, l net.Listener, o Options, lim limits) error {
 		MaxHeaderBytes:    64 << 10,
 		ErrorLog:          slog.NewLogLogger(h.Logger.Handler(), slog.LevelWarn),
 	}
-	defer srv.Close() //nolint:errcheck // it only repeats the listener's error
+	defer srv.Close()
 	failed := make(chan error, 1)
 	go func() { failed <- srv.Serve(l) }()
 

@@ -118,7 +118,7 @@ func listen(t *testing.T, c *testclient.HTTPClient) (wait func()) {
 	t.Helper()
 	req, _ := http.NewRequestWithContext(t.Context(), http.MethodGet, c.URL+"/mcp", nil)
 	req.Header = c.Header.Clone()
-	resp, err := (&http.Client{Timeout: time.Minute}).Do(req)
+	resp, err := (&http.Client{Timeout: time.Minute}).Do(req) //nolint:bodyclose // wait closes it
 	if err != nil || resp.StatusCode != http.StatusOK {
 		t.Fatal(resp, err)
 	}
@@ -268,4 +268,30 @@ func TestMetricsAreEscapedAndBounded(t *testing.T) {
 	testenv.Expect(t, string(m.text(0, 0, 0)),
 		labels+`,le="0.025"} 0`, labels+`,le="0.1"} 1`, labels+`,le="+Inf"} 1`, "_sum"+labels+"} 0.05\n",
 		`_count{tool="other",status="other",boundary="false"} 1001`, `!tool="999"`, "!%!")
+}
+
+func TestWithoutSessionsNobodyCancelsAnothersCallAndStreamsDrain(t *testing.T) {
+	s := start(t, Options{}, nil)
+	send := func(token, method, id, params string) <-chan string {
+		c := testclient.HTTP(t, s.url, token)
+		c.Header.Del("Mcp-Session-Id")
+		c.Header.Set("Mcp-Protocol-Version", "2026-07-28")
+		c.Header.Set("Mcp-Method", method)
+		if method == "tools/call" {
+			c.Header.Set("Mcp-Name", "block")
+		}
+		return later(c, fmt.Sprintf(`{"jsonrpc":"2.0",%s"method":%q,"params":{%s,"_meta":{
+			"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`, id, method, params))
+	}
+	stream := send("ada", "subscriptions/listen", `"id":1,`, `"notifications":{"toolsListChanged":true}`)
+	untilMetric(t, testclient.HTTP(t, s.url, "bob"), "mdcp_http_streams 1")
+	answer := send("ada", "tools/call", `"id":2,`, `"name":"block"`)
+	<-s.entered
+	for _, padding := range []int{0, 100 << 10} {
+		testenv.Expect(t, <-send("bob", "notifications/cancelled", "", `"requestId":2`+strings.Repeat(" ", padding)), "202")
+	}
+	s.stop()
+	close(s.finish)
+	testenv.Expect(t, <-answer, "finished")
+	testenv.Expect(t, <-stream, "200 ", "<nil>")
 }
