@@ -5,11 +5,11 @@ package debank
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"slices"
 	"sync"
 
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/internal/adapter"
 )
 
 // Adapt returns inner, a flattened DeBank server, with the tools resolveChain,
@@ -17,11 +17,11 @@ import (
 //
 // The mount starts, diagnoses and closes inner.
 func Adapt(inner mounts.Mount) mounts.Mount {
-	return &mount{inner: inner, chains: directory{inner: inner, turn: make(chan struct{}, 1)}}
+	return &mount{Base: adapter.Base{Inner: inner}, chains: directory{inner: inner, turn: make(chan struct{}, 1)}}
 }
 
 type mount struct {
-	inner  mounts.Mount
+	adapter.Base
 	chains directory
 
 	mu              sync.Mutex
@@ -52,7 +52,7 @@ func tools() []mounts.Tool {
 }
 
 func (m *mount) Catalog(ctx context.Context) (*mounts.Catalog, error) {
-	source, err := m.inner.Catalog(ctx)
+	source, err := m.Inner.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -71,7 +71,7 @@ func (m *mount) Catalog(ctx context.Context) (*mounts.Catalog, error) {
 func (m *mount) Call(ctx context.Context, call mounts.Call) (mounts.Result, error) {
 	answer := resolver(call.Tool)
 	if answer == nil {
-		return m.inner.Call(ctx, call)
+		return m.Inner.Call(ctx, call)
 	}
 	list, err := m.chains.get(ctx, call.Scope)
 	if err != nil {
@@ -79,26 +79,3 @@ func (m *mount) Call(ctx context.Context, call mounts.Call) (mounts.Result, erro
 	}
 	return answer(list, call.Args), nil
 }
-
-func (m *mount) Start(host mounts.Host) {
-	if starter, ok := m.inner.(mounts.Starter); ok {
-		starter.Start(host)
-	}
-}
-
-func (m *mount) Diagnose() []string {
-	if diagnoser, ok := m.inner.(mounts.Diagnoser); ok {
-		return diagnoser.Diagnose()
-	}
-	return nil
-}
-
-func (m *mount) Close() error {
-	if closer, ok := m.inner.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
-}
-
-// Unwrap returns the mount that this one adapts.
-func (m *mount) Unwrap() mounts.Mount { return m.inner }

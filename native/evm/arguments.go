@@ -11,6 +11,7 @@ import (
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/internal/closed"
 )
 
 // decode reads a call's arguments into a struct.
@@ -77,23 +78,7 @@ const (
 	feeSchema     = `{"type":"integer","minimum":1,"maximum":999999,"description":"tier: 100, 500, 3000 or 10000"}`
 )
 
-// object returns a closed schema from pairs of name and schema. A name that
-// ends in "?" is optional.
-func object(pairs ...string) json.RawMessage {
-	var properties rawjson.Object
-	required := []string{}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		name, optional := strings.CutSuffix(pairs[i], "?")
-		properties.Add(name, []byte(pairs[i+1]))
-		if !optional {
-			required = append(required, name)
-		}
-	}
-	return new(rawjson.Object).Add("type", []byte(`"object"`)).Add("properties", properties.JSON()).
-		Add("required", rawjson.Marshal(required)).Add("additionalProperties", []byte("false")).JSON()
-}
-
 // sentSchema is the result of a chain tool: what every step reports, and its own fields.
 func sentSchema(pairs ...string) json.RawMessage {
-	return object(append([]string{"txHash", stringSchema, "status", `{"const":"success"}`, "gasUsed", stringSchema, "blockNumber", integerSchema}, pairs...)...)
+	return closed.Object(append([]string{"txHash", stringSchema, "status", `{"const":"success"}`, "gasUsed", stringSchema, "blockNumber", integerSchema}, pairs...)...)
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/mdcp/mdcp/mounts"
 	"github.com/mdcp/mdcp/native/evm/internal/tradingapi"
+	"github.com/mdcp/mdcp/native/internal/closed"
 )
 
 // apiSlippage is how far the default minimum lies below a quote, in basis points.
@@ -31,8 +32,8 @@ func (m *Module) tradingTools() []tool {
 		Tool: mounts.Tool{
 			Name: "apiQuote", Locked: locked,
 			Description: "Quote a swap through the Uniswap Trading API, which routes over several V2 and V3 pools. It does not see planned steps.",
-			Input:       object("tokenIn", tokenSchema, "tokenOut", tokenSchema, "amountIn", amountSchema),
-			Output: object("routing", stringSchema, "amountOut", stringSchema, "minimumAmountOut", stringSchema,
+			Input:       closed.Object("tokenIn", tokenSchema, "tokenOut", tokenSchema, "amountIn", amountSchema),
+			Output: closed.Object("routing", stringSchema, "amountOut", stringSchema, "minimumAmountOut", stringSchema,
 				"gasFeeUSD?", stringSchema, "rawResponseBytes", integerSchema),
 		},
 		read: t.quote,
@@ -40,7 +41,7 @@ func (m *Module) tradingTools() []tool {
 		Tool: mounts.Tool{
 			Name: "apiSwap", Locked: locked,
 			Description: "Swap along the Uniswap Trading API's route. Grants its own exact allowances. amountOutMinimum defaults to 0.5% under the quote.",
-			Input:       object("tokenIn", tokenSchema, "tokenOut", tokenSchema, "amountIn", amountSchema, "amountOutMinimum?", amountSchema),
+			Input:       closed.Object("tokenIn", tokenSchema, "tokenOut", tokenSchema, "amountIn", amountSchema, "amountOutMinimum?", amountSchema),
 			Output: sentSchema("routing", stringSchema, "amountOut", stringSchema, "minimumAmountOut", stringSchema,
 				"rawApiBytesAbsorbed", integerSchema),
 		},

@@ -69,7 +69,7 @@ func owner(call mounts.Call) string {
 // quote passes a call of haiku_get_quote on, and remembers it.
 func (m *mount) quote(ctx context.Context, call mounts.Call) (mounts.Result, error) {
 	asked := time.Now()
-	result, err := m.inner.Call(ctx, call)
+	result, err := m.Inner.Call(ctx, call)
 	if id := rawjson.String(rawjson.Get(result.Data, "quoteId")); err == nil && id != "" {
 		m.quotes.add(entry{owner(call), id, asked, bytes.Clone(call.Args), bytes.Clone(result.Data)})
 	}

@@ -30,7 +30,7 @@ func (m *mount) execute(ctx context.Context, call mounts.Call) (mounts.Result, e
 		return mounts.Result{}, mounts.BadArgumentf("nothing was sent: %v. Plan it again", err)
 	}
 	call.Args = t.arguments()
-	result, err := m.inner.Call(ctx, call)
+	result, err := m.Inner.Call(ctx, call)
 	if refused, ok := errors.AsType[*mounts.ArgumentError](err); ok { // it has reached the server
 		return mounts.Result{}, mounts.Failf(mounts.Upstream, "%s", refused.Message)
 	}

@@ -5,12 +5,12 @@ package haiku
 import (
 	"context"
 	"encoding/json"
-	"io"
 	"slices"
 	"sync"
 
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/internal/adapter"
 )
 
 const (
@@ -29,10 +29,10 @@ const executeDescription = `Execute a quote from get_quote, made in the same pro
 // reaches inner only as an approved step, with a quote that keeps to the plan.
 //
 // The mount starts, diagnoses and closes inner.
-func Adapt(inner mounts.Mount) mounts.Mount { return &mount{inner: inner} }
+func Adapt(inner mounts.Mount) mounts.Mount { return &mount{Base: adapter.Base{Inner: inner}} }
 
 type mount struct {
-	inner  mounts.Mount
+	adapter.Base
 	quotes book
 
 	mu              sync.Mutex
@@ -42,7 +42,7 @@ type mount struct {
 var _ mounts.Planner = (*mount)(nil)
 
 func (m *mount) Catalog(ctx context.Context) (*mounts.Catalog, error) {
-	source, err := m.inner.Catalog(ctx)
+	source, err := m.Inner.Catalog(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -90,28 +90,5 @@ func (m *mount) Call(ctx context.Context, call mounts.Call) (mounts.Result, erro
 	case executeTool:
 		return m.execute(ctx, call)
 	}
-	return m.inner.Call(ctx, call)
+	return m.Inner.Call(ctx, call)
 }
-
-func (m *mount) Start(host mounts.Host) {
-	if starter, ok := m.inner.(mounts.Starter); ok {
-		starter.Start(host)
-	}
-}
-
-func (m *mount) Diagnose() []string {
-	if diagnoser, ok := m.inner.(mounts.Diagnoser); ok {
-		return diagnoser.Diagnose()
-	}
-	return nil
-}
-
-func (m *mount) Close() error {
-	if closer, ok := m.inner.(io.Closer); ok {
-		return closer.Close()
-	}
-	return nil
-}
-
-// Unwrap returns the mount that this one adapts.
-func (m *mount) Unwrap() mounts.Mount { return m.inner }

@@ -4,11 +4,10 @@ import (
 	"embed"
 	"encoding/json"
 	"io/fs"
-	"strings"
 
-	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/recipe"
 	"github.com/mdcp/mdcp/mounts"
+	"github.com/mdcp/mdcp/native/internal/closed"
 )
 
 //go:embed recipes
@@ -30,27 +29,12 @@ const (
 	planning = " Ids look like 0.0.1234. Write the whole job as one program: new ids are placeholders while it is planned, so pass them on unchanged. The operator pays the fees, and keys stay on the host."
 )
 
-// object makes a schema of names and their schemas. A name that ends in ? is optional.
-func object(pairs ...string) json.RawMessage {
-	var properties rawjson.Object
-	required := []string{}
-	for i := 0; i+1 < len(pairs); i += 2 {
-		name, optional := strings.CutSuffix(pairs[i], "?")
-		properties.Add(name, []byte(pairs[i+1]))
-		if !optional {
-			required = append(required, name)
-		}
-	}
-	return fields("type", "object").Add("properties", properties.JSON()).
-		Add("required", rawjson.Marshal(required)).Add("additionalProperties", []byte("false")).JSON()
-}
-
 func view(name, description string, input, output json.RawMessage) mounts.Tool {
 	return mounts.Tool{Name: name, Description: description, Input: input, Output: output, Effect: mounts.View, Live: true}
 }
 
 func signed(name, description string, input json.RawMessage, results ...string) mounts.Tool {
-	output := object(append(results, "status", str, "txId", str, "hashscanUrl", str)...)
+	output := closed.Object(append(results, "status", str, "txId", str, "hashscanUrl", str)...)
 	return mounts.Tool{Name: name, Description: description, Input: input, Output: output, Effect: mounts.Chain}
 }
 
@@ -62,38 +46,38 @@ func (m *Module) tokenCatalog() *mounts.Catalog {
 		Recipes: recipes("hts"),
 		Tools: []mounts.Tool{
 			view("network", "The Hedera network, the operator's account and its balance in whole HBAR.",
-				object(), object("network", str, "operatorId?", str, "hbarBalance?", str)),
-			view("tokenInfo", "A token's name, decimals and supply in base units.", object("tokenId", str),
-				object("tokenId", str, "name", str, "symbol", str, "type", str, "decimals", integer, "totalSupply", str, "treasury", str, "supplyType", str, "maxSupply", str)),
-			view("balances", "An account's (default: the operator's) whole HBAR, and base units of each associated token.", object("accountId?", str),
-				object("accountId", str, "hbar", str, "tinybars", str, "tokens", `{"type":"object","additionalProperties":{"type":"string"}}`)),
+				closed.Object(), closed.Object("network", str, "operatorId?", str, "hbarBalance?", str)),
+			view("tokenInfo", "A token's name, decimals and supply in base units.", closed.Object("tokenId", str),
+				closed.Object("tokenId", str, "name", str, "symbol", str, "type", str, "decimals", integer, "totalSupply", str, "treasury", str, "supplyType", str, "maxSupply", str)),
+			view("balances", "An account's (default: the operator's) whole HBAR, and base units of each associated token.", closed.Object("accountId?", str),
+				closed.Object("accountId", str, "hbar", str, "tinybars", str, "tokens", `{"type":"object","additionalProperties":{"type":"string"}}`)),
 			signed(createToken, "Create a fungible token or an NFT collection. The operator is its treasury, admin and minter.",
-				object("name", str, "symbol", str, "decimals?", integer, "initialSupply?", units, "tokenType?", `{"enum":["fungible","nft"],"default":"fungible"}`, "maxSupply?", units), "tokenId", str),
+				closed.Object("name", str, "symbol", str, "decimals?", integer, "initialSupply?", units, "tokenType?", `{"enum":["fungible","nft"],"default":"fungible"}`, "maxSupply?", units), "tokenId", str),
 			signed(mint, "Mint into the treasury: an amount of a fungible token, or one NFT for each metadata string (up to 10, of 100 bytes).",
-				object("tokenId", str, "amount?", units, "metadata?", `{"type":"array","items":{"type":"string"}}`), "newTotalSupply?", str, "serials?", `{"type":"array","items":{"type":"integer"}}`),
+				closed.Object("tokenId", str, "amount?", units, "metadata?", `{"type":"array","items":{"type":"string"}}`), "newTotalSupply?", str, "serials?", `{"type":"array","items":{"type":"integer"}}`),
 			signed(createAccount, "Create an account whose key the host keeps. maxAutoAssociations is 0 by default, and -1 for no limit.",
-				object("initialHbar?", `{"type":["string","number"],"description":"whole HBAR","default":1}`, "maxAutoAssociations?", integer), "accountId", str),
-			signed(associate, "Let the operator or a created account hold a token.", object("accountId", str, "tokenId", str)),
+				closed.Object("initialHbar?", `{"type":["string","number"],"description":"whole HBAR","default":1}`, "maxAutoAssociations?", integer), "accountId", str),
+			signed(associate, "Let the operator or a created account hold a token.", closed.Object("accountId", str, "tokenId", str)),
 			signed(transfer, "Send an amount of a token, an NFT by serial, or with tokenId \"HBAR\" HBAR in tinybars (1 HBAR = 100000000). from is the operator (default) or a created account.",
-				object("tokenId", str, "to", str, "amount?", `{"type":["string","integer"],"description":"base units; tinybars for HBAR"}`, "serial?", whole, "from?", str)),
+				closed.Object("tokenId", str, "to", str, "amount?", `{"type":["string","integer"],"description":"base units; tinybars for HBAR"}`, "serial?", whole, "from?", str)),
 		},
 	}
 }
 
 func (m *Module) topicCatalog() *mounts.Catalog {
-	message := object("sequenceNumber", integer, "consensusTimestamp", str, "payer", str, "contents", str, "encoding?", `{"const":"base64"}`, "incomplete?", `{"const":true}`)
+	message := closed.Object("sequenceNumber", integer, "consensusTimestamp", str, "payer", str, "contents", str, "encoding?", `{"const":"base64"}`, "incomplete?", `{"const":true}`)
 	return &mounts.Catalog{
 		Summary: "topics and audit messages on Hedera " + m.network,
 		Guide: "Messages are public and permanent, and anyone can post to a topic made here: check payer when you read. " +
 			"A message is approved to the letter, so keep the time and live readings out of it; the network timestamps it." + planning,
 		Recipes: recipes("hcs"),
 		Tools: []mounts.Tool{
-			signed(createTopic, "Create a public topic, such as an audit log.", object("memo?", str), "topicId", str),
+			signed(createTopic, "Create a public topic, such as an audit log.", closed.Object("memo?", str), "topicId", str),
 			signed(submitMessage, "Post a message of up to 20 KiB to a topic. Each KiB is a transaction and takes a sequence number; the first is returned.",
-				object("topicId", str, "message", str), "sequenceNumber?", integer),
+				closed.Object("topicId", str, "message", str), "sequenceNumber?", integer),
 			view("messages", "A topic's messages, oldest first, decoded and with their parts joined. For more, pass next as after.",
-				object("topicId", str, "limit?", `{"type":"integer","minimum":1,"maximum":100,"default":25}`, "after?", whole),
-				object("topicId", str, "messages", `{"type":"array","items":`+string(message)+`}`, "next?", integer)),
+				closed.Object("topicId", str, "limit?", `{"type":"integer","minimum":1,"maximum":100,"default":25}`, "after?", whole),
+				closed.Object("topicId", str, "messages", `{"type":"array","items":`+string(message)+`}`, "next?", integer)),
 		},
 	}
 }
