@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -173,6 +175,16 @@ func TestStateIsSavedOnlyWhenTheExecutionEndsOK(t *testing.T) {
 	testenv.Expect(t, execute(t, p, `state.write({name: "n", data: {z: 2n ** 64n, a: 1}}); return state.read({name: "n"})`), `"result":{"z":18446744073709551616,"a":1}`)
 	testenv.Expect(t, execute(t, p, `await state.delete({name: "n"}); throw new Error("no")`), "state was not saved")
 	testenv.Expect(t, execute(t, start(t, config), `return state.list()`), `"result":["n"]`)
+}
+
+func TestAFailingStoreStopsTheProgram(t *testing.T) {
+	notAFolder := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(notAFolder, nil, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	p := start(t, proxy.Config{StateDir: notAFolder})
+	testenv.Expect(t, execute(t, p, `return await state.read({name: "n"}) ? "taken for state" : 0`), "the program was stopped", "MDCP_STATE_DIR", "!taken for state")
+	testenv.Expect(t, execute(t, p, `return 1`), `"result":1`)
 }
 
 func TestSecretsReachNoProgramReplyOrLog(t *testing.T) {

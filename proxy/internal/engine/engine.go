@@ -73,7 +73,7 @@ func (e *Engine) Execute(ctx context.Context, request Request) reply.Reply {
 	default:
 		x, err := s.Propose(ctx, request.Key, request.Job)
 		if err != nil {
-			r.Error = err.Error()
+			r.Result, r.Error = nil, err.Error() // the result was only simulated
 			break
 		}
 		if x.Seed != s.Seed {

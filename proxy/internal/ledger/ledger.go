@@ -261,8 +261,11 @@ func (l *Ledger) changeIdle(ctx context.Context, id string, edit func(store.Ledg
 	brief, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
 	unlock, err := l.Store.Lock(brief, "run", x.Root)
+	if err != nil && brief.Err() != nil {
+		err = fmt.Errorf("execution %s is being sent now: wait for it, or stop that mdcp", id)
+	}
 	if err != nil {
-		return nil, fmt.Errorf("execution %s is being sent now: wait for it, or stop that mdcp: %w", id, err)
+		return nil, err
 	}
 	defer unlock()
 	return l.change(ctx, id, edit)

@@ -177,6 +177,10 @@ func (s *Session) answered(t *ticket, o gate.Outcome) (a sandbox.Answer, ok bool
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.heard = true
+	if t.state && o.Code != "" && !o.Mistake && s.program.Err() == nil {
+		// As a value, the failure could be taken for the saved state, and be paid on or written back.
+		_ = s.stopLocked(false, fmt.Errorf("%s failed, so the program was stopped: %s", o.Tool, o.Error))
+	}
 	if s.halt != nil || len(s.planned) > 0 {
 		return a, s.halt == nil
 	}
@@ -203,6 +207,7 @@ type ticket struct {
 	done    chan struct{}
 
 	effect mounts.Effect
+	state  bool // it is a call of the state mount
 	step   bool
 	ahead  []chan struct{}
 }
@@ -216,7 +221,7 @@ func (t *ticket) Admit(tool *registry.Tool) bool {
 	if t.step || t.effect == tool.Effect {
 		return t.step
 	}
-	t.effect = tool.Effect
+	t.effect, t.state = tool.Effect, tool.Mount.Spec.Name == s.ledger.Gate.Ordered
 	rule := s.ledger.Gate.Policy.Rule(tool.Effect)
 	if rule == gate.Deny || (rule == gate.Allow && tool.Effect != mounts.Write) {
 		return false
