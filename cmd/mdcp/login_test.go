@@ -87,7 +87,7 @@ func (g *guardedServer) body(response *http.Response, err error) string {
 }
 
 func (g *guardedServer) control(change object) string {
-	return g.body(http.Post(g.origin+"/control", "application/json", bytes.NewReader(rawjson.Marshal(change)))) //nolint:bodyclose // body closes it
+	return g.body(http.Post(g.origin+"/control", "application/json", bytes.NewReader(rawjson.Marshal(change))))
 }
 
 // login plays the browser.
@@ -95,7 +95,7 @@ func (g *guardedServer) login() {
 	g.t.Helper()
 	cmd := g.command("login", "guarded", "--no-browser")
 	cmd.Stderr = os.Stderr
-	g.expect(g.body(http.Get(startForLine(g.t, cmd))), "close this tab") //nolint:bodyclose // body closes it
+	g.expect(g.body(http.Get(startForLine(g.t, cmd))), "close this tab")
 	if err := cmd.Wait(); err != nil {
 		g.t.Fatal(err)
 	}
