@@ -152,6 +152,14 @@ func (p *Proxy) Reload(config Config) error {
 	if was := old.config; config.Tools != was.Tools || config.StateDir != was.StateDir || config.Store != was.Store {
 		return errors.New("tools, state_dir and store cannot change while mdcp runs: restart it")
 	}
+	if was := old.config; p.overHTTP.Load() {
+		if !slices.Equal(config.AllowedHosts, was.AllowedHosts) || !slices.Equal(config.AllowedOrigins, was.AllowedOrigins) {
+			return errors.New("http.allowed_hosts and http.allowed_origins cannot change while mdcp runs: restart it")
+		}
+		if err := config.checkClients(); err != nil {
+			return err
+		}
+	}
 	g, err := p.newGeneration(config, old.registry())
 	if err != nil {
 		return err

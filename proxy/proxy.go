@@ -10,6 +10,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/mdcp/mdcp/mounts"
@@ -30,9 +31,10 @@ func WorkerMain() { sandbox.WorkerMain() }
 
 // A Proxy runs programs against its mounts. It is safe for concurrent use.
 type Proxy struct {
-	store   *store.Store
-	metrics *web.Metrics
-	changed chan struct{}
+	store    *store.Store
+	metrics  *web.Metrics
+	changed  chan struct{}
+	overHTTP atomic.Bool
 	// life ends at Close, and with it the plans that are being sent.
 	life context.Context
 	end  context.CancelFunc

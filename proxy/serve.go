@@ -44,17 +44,29 @@ func (p *Proxy) Listen(address string) (net.Listener, error) {
 	if !web.Loopback(resolved) && len(clients) == 0 {
 		return nil, fmt.Errorf("%s is not a loopback address, so it needs bearer tokens: add them under http.tokens", address)
 	}
-	for _, client := range clients {
-		if client.Token == "" {
-			return nil, fmt.Errorf("http.tokens.%s has no token: set its variable", client.Name)
-		}
+	if err := p.config().checkClients(); err != nil {
+		return nil, err
 	}
 	return net.ListenTCP("tcp", resolved)
+}
+
+// checkClients refuses a config that would lock a client out.
+func (c Config) checkClients() error {
+	for _, client := range c.Clients {
+		if client.Token == "" {
+			return fmt.Errorf("http.tokens.%s has no token: set its variable", client.Name)
+		}
+		if client.Mounts != nil && len(client.Mounts) == 0 {
+			c.Logger.Warn("no mount of a token's profile is loaded: list them under mounts, or in the server's own profile", "token", client.Name)
+		}
+	}
+	return nil
 }
 
 // Serve speaks Streamable HTTP at /mcp, with /health and /metrics. When ctx ends
 // it lets the calls in flight finish, and returns.
 func (p *Proxy) Serve(ctx context.Context, l net.Listener) error {
+	p.overHTTP.Store(true)
 	c := p.config()
 	// A reload that takes the last token away must not open the server to all.
 	open := web.Loopback(l.Addr()) && len(c.Clients) == 0

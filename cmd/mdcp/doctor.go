@@ -91,6 +91,9 @@ func (a *app) acceptCommand() *cobra.Command {
 		if err != nil {
 			return failed(err)
 		}
+		if len(changes) == 0 {
+			return emit(cmd, "Nothing has changed.")
+		}
 		return emit(cmd, strings.Join(append(changes, "Accepted."), "\n"))
 	})
 }

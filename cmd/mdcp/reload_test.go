@@ -45,6 +45,7 @@ func TestReload(t *testing.T) {
 	<-entered
 
 	rewrite(t, cmd, c, []byte(`{"mounts": `), "was not reloaded")
+	rewrite(t, cmd, c, nil, "empty or gone")
 	testenv.Expect(t, c.Execute(`return old.after()`).Text, `"result":"after"`)
 
 	rewrite(t, cmd, c, rawjson.Marshal(object{"mounts": object{"w": w, "notes": stdioMount("notes")}, "policy": object{"approval": "client"}}), "config reloaded")

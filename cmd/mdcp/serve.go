@@ -72,7 +72,7 @@ func (a *app) watch(ctx context.Context, files []string) {
 		applied = now
 		config, err := profiles.Load(a.options)
 		if err == nil {
-			err = a.proxy.Reload(a.proxyConfig(config))
+			err = a.apply(config)
 		}
 		if err != nil {
 			a.logger.Error("the config was not reloaded, and the old one stays", "error", err.Error())
@@ -84,6 +84,15 @@ func (a *app) watch(ctx context.Context, files []string) {
 			applied = fingerprint(files)
 		}
 	}
+}
+
+// apply refuses a file that is gone or empty, which is likelier a failed save
+// than a wish for the default profile.
+func (a *app) apply(config *profiles.Config) error {
+	if info, err := os.Stat(config.File); a.config.File != "" && (err != nil || info.Size() == 0) {
+		return fmt.Errorf("%s is empty or gone: restart mdcp if that is meant", a.config.File)
+	}
+	return a.proxy.Reload(a.proxyConfig(config))
 }
 
 func fingerprint(files []string) string {

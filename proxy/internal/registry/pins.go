@@ -19,8 +19,12 @@ import (
 // last accepted. A tool that goes away stays pinned, in case it comes back.
 type pins map[string]storedTool
 
+// pinKey carries the format's version. It goes by name and not by identity,
+// because a new version in a mount's arguments is just when tools change.
+func (m *Mount) pinKey() string { return "v1/" + m.Spec.Name }
+
 func (m *Mount) storedPins(ctx context.Context) (pins, error) {
-	stored, err := m.registry.options.Pins.Get(ctx, m.listKey())
+	stored, err := m.registry.options.Pins.Get(ctx, m.pinKey())
 	all := pins{}
 	if err != nil || stored == nil {
 		return all, err
@@ -63,7 +67,7 @@ func (m *Mount) savePins(ctx context.Context, tools []storedTool, replace bool) 
 	if err != nil || !changed {
 		return err
 	}
-	return storage.Put(ctx, m.listKey(), encoded)
+	return storage.Put(ctx, m.pinKey(), encoded)
 }
 
 // Accept pins the mount's tools as they are now.
