@@ -103,6 +103,9 @@ type Tool struct {
 	Input json.RawMessage
 	// Output is the JSON Schema of the result, or nil if it is not known.
 	Output json.RawMessage
+	// Annotations are an upstream's own hints, or nil. They are only pinned, so
+	// that an operator sees them change.
+	Annotations json.RawMessage
 	// Effect is the tool's class. Left empty, it is [Chain] when the name says
 	// that the tool signs or sends funds, and [Write] otherwise.
 	Effect Effect

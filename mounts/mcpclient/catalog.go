@@ -88,6 +88,7 @@ func parseTool(raw []byte) mounts.Tool {
 		Description: cmp.Or(text(members["description"]), text(members["title"]), text(hints["title"])),
 		Input:       objectOrNil(members["inputSchema"]),
 		Output:      objectOrNil(members["outputSchema"]),
+		Annotations: objectOrNil(members["annotations"]),
 	}
 	// A tool that claims to be both read-only and destructive gets no trust.
 	if string(hints["readOnlyHint"]) == "true" && string(hints["destructiveHint"]) != "true" {

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json/jsontext"
+
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
 )
@@ -97,12 +99,12 @@ func (p pins) differences(tools []storedTool) []string {
 	var lines []string
 	for _, now := range tools {
 		was := p[now.Name]
-		annotation := func(e mounts.Effect) string { return cmp.Or(string(e), "not marked read-only") }
 		for _, part := range [][3]string{
-			{"annotations", annotation(was.Effect), annotation(now.Effect)},
+			{"class", cmp.Or(string(was.Effect), "none"), cmp.Or(string(now.Effect), "none")},
 			{"description", was.Description, now.Description},
-			{"input schema", string(was.Input), string(now.Input)},
-			{"output schema", string(was.Output), string(now.Output)},
+			jsonPart("annotations", was.Annotations, now.Annotations),
+			jsonPart("input schema", was.Input, now.Input),
+			jsonPart("output schema", was.Output, now.Output),
 		} {
 			if part[1] != part[2] {
 				before, after := differing(part[1], part[2])
@@ -111,6 +113,21 @@ func (p pins) differences(tools []storedTool) []string {
 		}
 	}
 	return lines
+}
+
+// jsonPart returns a name and two values as text to compare. Their keys are
+// sorted, since a server may list them in a new order at each start.
+func jsonPart(name string, was, now json.RawMessage) [3]string {
+	if bytes.Equal(was, now) {
+		return [3]string{name}
+	}
+	show := func(value json.RawMessage) string {
+		if sorted, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true)); err == nil {
+			value = sorted
+		}
+		return cmp.Or(string(value), "none")
+	}
+	return [3]string{name, show(was), show(now)}
 }
 
 // differing returns two texts without most of what they begin and end with alike.
@@ -136,8 +153,8 @@ func differing(a, b string) (before, after string) {
 func (m *Mount) storedForm(catalog *mounts.Catalog) storedList {
 	list := storedList{Summary: catalog.Summary, Guide: catalog.Guide}
 	for _, t := range catalog.Tools {
-		if t.Locked == "" && !slices.ContainsFunc([][]byte{t.Input, t.Output}, func(s []byte) bool { return len(bytes.TrimSpace(s)) > 0 && !json.Valid(s) }) {
-			list.Tools = append(list.Tools, storedTool{t.Name, t.Description, t.Input, t.Output, t.Effect, t.Standalone})
+		if t.Locked == "" && !slices.ContainsFunc([][]byte{t.Input, t.Output, t.Annotations}, func(s []byte) bool { return len(bytes.TrimSpace(s)) > 0 && !json.Valid(s) }) {
+			list.Tools = append(list.Tools, storedTool{t.Name, t.Description, t.Input, t.Output, t.Annotations, t.Effect, t.Standalone})
 		}
 	}
 	var form storedList

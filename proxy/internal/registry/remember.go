@@ -29,6 +29,7 @@ type storedTool struct {
 	Description string          `json:"description,omitempty"`
 	Input       json.RawMessage `json:"input,omitempty"`
 	Output      json.RawMessage `json:"output,omitempty"`
+	Annotations json.RawMessage `json:"annotations,omitempty"`
 	Effect      mounts.Effect   `json:"effect,omitempty"`
 	Standalone  bool            `json:"standalone,omitempty"`
 }
