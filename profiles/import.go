@@ -55,6 +55,11 @@ func Import(options Options, files []string, dryRun bool) (string, error) {
 			im.sayf("Skipped %v\n", err)
 		}
 	}
+	if len(files) == 0 {
+		for _, file := range im.env.projectFiles() {
+			im.sayf("Not read: this folder's %s. If you trust it, run: mdcp import %[1]s\n", file)
+		}
+	}
 	if len(found) == 0 {
 		im.sayf("Found no servers of Claude Desktop, Claude Code, Cursor, VS Code or Codex. Name a file: mdcp import FILE")
 		return im.report.String(), nil
@@ -97,9 +102,12 @@ func (im *importer) openTarget(sources []source) ([]byte, error) {
 		return nil, fmt.Errorf("%s: %w", im.target, err)
 	}
 	isTarget := func(s source) bool { return s.file == im.target || sameFile(s.file, im.target) }
-	if slices.ContainsFunc(append(im.env.sources(nil), sources...), isTarget) ||
+	if slices.ContainsFunc(im.env.sources(nil), isTarget) ||
 		slices.ContainsFunc(clientKeys(), func(key string) bool { return im.before[key] != nil }) {
 		return nil, fmt.Errorf("%s is a client's file, which import never changes; give it as an argument, and name mdcp's own file with --config", im.target)
+	}
+	if slices.ContainsFunc(sources, isTarget) {
+		return nil, fmt.Errorf("%s is the file that import writes; name a client's file to read, or none", im.target)
 	}
 	if im.before == nil {
 		return nil, nil

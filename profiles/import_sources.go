@@ -3,6 +3,7 @@ package profiles
 import (
 	"cmp"
 	"fmt"
+	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -57,6 +58,16 @@ func (e environ) usualSources(system string) []source {
 	}
 	// Without a home these would lie in the working directory.
 	return slices.DeleteFunc(all, func(s source) bool { return !filepath.IsAbs(s.file) })
+}
+
+// projectFiles returns the clients' files in the working directory. They may
+// have come with a download, so import only points to them.
+func (e environ) projectFiles() []string {
+	usual := e.sources(nil)
+	return slices.DeleteFunc([]string{".mcp.json", ".cursor/mcp.json", ".vscode/mcp.json", ".codex/config.toml"}, func(file string) bool {
+		_, err := os.Stat(file)
+		return err != nil || slices.ContainsFunc(usual, func(s source) bool { return sameFile(s.file, file) })
+	})
 }
 
 func sectionOf(root field, s server) string {

@@ -27,7 +27,7 @@ func TestImport(t *testing.T) {
 		cmd := exec.Command("mdcp", strings.Fields(args)...)
 		cmd.Dir, cmd.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home}
 		out, err := cmd.CombinedOutput()
-		if (err == nil) != succeeds || strings.Contains(string(out), "hunter2") || strings.Contains(string(out), "project:") {
+		if (err == nil) != succeeds || strings.Contains(string(out), "hunter2") || strings.Contains(string(out), "project:") || strings.Contains(string(out), "folder's .cursor") {
 			t.Fatalf("%s: %v\n%s", args, err, out)
 		}
 		for _, want := range wants {
@@ -50,7 +50,8 @@ func TestImport(t *testing.T) {
 		t.Error("a dry run wrote something")
 	}
 	expect(true, "import", "Added 3 servers")
-	expect(true, "import", "Nothing to add")
+	expect(true, "import", "Nothing to add", "mdcp import .mcp.json")
+	expect(false, "import mdcp/config.yaml", "the file that import writes")
 	expect(true, "execute return(notes.notes_find({title:'found'}))", "found")
 	expect(true, "execute return(typeof(amm)+typeof(defillama)+typeof(notes_2))", "functionfunctionundefined")
 	expect(false, "import --config .cursor/mcp.json", "never changes")
