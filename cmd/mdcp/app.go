@@ -28,6 +28,7 @@ type app struct {
 	config *profiles.Config
 	proxy  *proxy.Proxy
 	logger *slog.Logger
+	level  slog.LevelVar
 }
 
 // action is the body of a command that needs a proxy.
@@ -44,7 +45,8 @@ func (a *app) withProxy(do action) func(*cobra.Command, []string) error {
 		if a.logCalls || a.options.LogLevel != "" || os.Getenv("MDCP_LOG_LEVEL") != "" {
 			sink := newLogSink(cmd.ErrOrStderr())
 			defer sink.flush()
-			logger = newLogger(sink, a.config.LogLevel)
+			a.level.Set(a.config.LogLevel)
+			logger = newLogger(sink, &a.level)
 			slog.SetDefault(logger) // mcp-go writes some lines there
 		}
 		for _, warning := range a.config.Warnings {

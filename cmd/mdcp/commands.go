@@ -1,6 +1,11 @@
 package main
 
-import "github.com/spf13/cobra"
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+)
 
 // commands returns every command that works on a config.
 func (a *app) commands() []*cobra.Command {
@@ -16,4 +21,13 @@ func (a *app) commands() []*cobra.Command {
 		a.importCommand(),
 		a.loginCommand(),
 	}, a.planCommands()...)
+}
+
+// oneArgument is [cobra.ExactArgs] with an error that names the argument and shows an example.
+func oneArgument(cmd *cobra.Command, args []string) error {
+	if len(args) == 1 {
+		return nil
+	}
+	example, _, _ := strings.Cut(cmd.Example, "\n")
+	return fmt.Errorf("%s takes one %s, as in: %s", cmd.Name(), strings.Fields(cmd.Use)[1], strings.TrimSpace(example))
 }

@@ -85,7 +85,7 @@ func (a *app) acceptCommand() *cobra.Command {
 		Short:   "Accept the changes that an upstream has made to its tools",
 		Long:    "Pin a mount's tools as they are now, after you have read their changes in mdcp doctor. A running server takes this in when it reloads or restarts.",
 		Example: "  mdcp accept tracker",
-		Args:    cobra.ExactArgs(1),
+		Args:    oneArgument,
 	}, func(ctx context.Context, cmd *cobra.Command, args []string) error {
 		changes, err := a.proxy.Accept(ctx, args[0])
 		if err != nil {

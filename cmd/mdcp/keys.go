@@ -66,7 +66,7 @@ func (a *app) exportKeyCommand(mount *string) *cobra.Command {
 It needs the HEDERA_KEYSTORE_PASSWORD, or else the operator key, that was in force when the key was made.`,
 		Example: `  mdcp keys export 0.0.5005
   (umask 077; mdcp keys export 0.0.5005 --yes > account.key)`,
-		Args:              cobra.ExactArgs(1),
+		Args:              oneArgument,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withProxy(func(ctx context.Context, cmd *cobra.Command, args []string) error {
 			module, err := hedera.New(a.config.Hedera)

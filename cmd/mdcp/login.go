@@ -18,7 +18,7 @@ import (
 func (a *app) loginCommand() *cobra.Command {
 	var noBrowser, logout bool
 	var timeout time.Duration
-	cmd := &cobra.Command{Use: "login MOUNT", Short: "Log in to a remote server with OAuth", Example: "  mdcp login tracker", Args: cobra.ExactArgs(1)}
+	cmd := &cobra.Command{Use: "login MOUNT", Short: "Log in to a remote server with OAuth", Example: "  mdcp login tracker", Args: oneArgument}
 	cmd.Flags().BoolVar(&noBrowser, "no-browser", false, "only print the address to open")
 	cmd.Flags().BoolVar(&logout, "logout", false, "forget the stored login")
 	cmd.Flags().DurationVar(&timeout, "timeout", 5*time.Minute, "how long to wait for the login")

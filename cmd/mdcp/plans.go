@@ -18,7 +18,7 @@ func (a *app) planCommands() []*cobra.Command {
 
 // onPlan completes a command whose one argument is an execution's id.
 func (a *app) onPlan(cmd *cobra.Command, do func(ctx context.Context, cmd *cobra.Command, id string) error) *cobra.Command {
-	cmd.Args, cmd.ValidArgsFunction = cobra.ExactArgs(1), cobra.NoFileCompletions
+	cmd.Args, cmd.ValidArgsFunction = oneArgument, cobra.NoFileCompletions
 	cmd.RunE = a.withProxy(func(ctx context.Context, cmd *cobra.Command, args []string) error { return do(ctx, cmd, args[0]) })
 	return cmd
 }

@@ -76,6 +76,26 @@ func TestAToolCannotWeakenItsOwnClass(t *testing.T) {
 	testenv.Expect(t, output(t, again(doctor, "doctor")), "1 view: erase", "!changed")
 }
 
+func TestPinsCoverEveryAnnotationAndIgnoreKeyOrder(t *testing.T) {
+	server := &fakemcp.Server{Tools: []string{`{"name":"put","annotations":{"idempotentHint":true,"openWorldHint":false},"inputSchema":{"type":"object","required":[]}}`}}
+	doctor := mdcp(t, object{"mounts": object{"s": httpMount(t, server)}}, "doctor")
+	testenv.Expect(t, output(t, doctor), "1 write: put", "!changed")
+
+	server.SetTools(`{"name":"put","annotations":{"openWorldHint":false,"idempotentHint":true},"inputSchema":{"required":[],"type":"object"}}`)
+	testenv.Expect(t, output(t, again(doctor, "doctor")), "1 write: put", "!changed")
+
+	server.SetTools(`{"name":"put","annotations":{"idempotentHint":true,"openWorldHint":true},"inputSchema":{"type":"object","required":[]}}`)
+	testenv.Expect(t, output(t, again(doctor, "doctor")), "put changed its annotations:", `"openWorldHint":false}`, `"openWorldHint":true}`, "!input schema", "!its class")
+}
+
+func TestAReloadChangesTheLogLevel(t *testing.T) {
+	cmd := mdcp(t, object{"mounts": object{"amm": nil}, "log_level": "error"}, "serve")
+	c := testclient.Start(t, cmd)
+	c.Execute(`return 1`)
+	rewrite(t, cmd, c, rawjson.Marshal(object{"mounts": object{"amm": nil}, "log_level": "info"}), "config reloaded")
+	testenv.Expect(t, c.Stderr(), `!"tool":"execute"`)
+}
+
 func TestReadOnly(t *testing.T) {
 	server, cmd := wallet(t, object{})
 	id := waitingID(t, output(t, again(cmd, "execute", sendFunds)))

@@ -78,6 +78,7 @@ func (a *app) watch(ctx context.Context, files []string) {
 			a.logger.Error("the config was not reloaded, and the old one stays", "error", err.Error())
 			continue
 		}
+		a.level.Set(config.LogLevel)
 		a.logger.Info("config reloaded", "mounts", len(config.Mounts), "warnings", config.Warnings)
 		if !slices.Equal(files, config.Watch) {
 			files = config.Watch
