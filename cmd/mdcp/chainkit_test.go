@@ -63,7 +63,6 @@ func (d *desk) configure(change func(config object)) {
 	config := d.relay.Config()
 	change(config)
 	next := mdcp(d.t, config)
-	next.Env = append(next.Env, "GORACE=atexit_sleep_ms=0")
 	if d.first != nil {
 		next.Env = d.first.Env
 	}

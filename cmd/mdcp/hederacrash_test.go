@@ -11,7 +11,8 @@ import (
 	"github.com/mdcp/mdcp/internal/testenv"
 )
 
-// Each of six steps is killed at four moments, with and without receipts: 48 trials.
+// Each of six steps is killed at four moments, with and without receipts: 48 trials,
+// or with -short one for each step.
 func TestAHederaKillNeitherRepeatsAStepNorLosesAKey(t *testing.T) {
 	for n, step := range issuanceSteps {
 		t.Run(step, func(t *testing.T) {
@@ -19,6 +20,9 @@ func TestAHederaKillNeitherRepeatsAStepNorLosesAKey(t *testing.T) {
 			random := rand.New(rand.NewPCG(uint64(n), 7))
 			points := []hederaMoment{beforeSubmit, afterSubmit, beforeReceipt, afterReceipt}
 			for trial := range 2 * len(points) {
+				if testing.Short() && trial != 3*n%(2*len(points)) {
+					continue
+				}
 				at, forget := points[trial/2], trial%2 == 1
 				var delay time.Duration
 				if at == afterReceipt { // while it records this step, or signs the next

@@ -39,7 +39,6 @@ func newHederaDesk(t *testing.T, o fakehedera.Options) *hederaDesk {
 	t.Parallel()
 	d := &hederaDesk{Network: fakehedera.Start(t, o), t: t}
 	d.first = mdcp(t, d.Config())
-	d.first.Env = append(d.first.Env, "GORACE=atexit_sleep_ms=0")
 	return d
 }
 

@@ -25,7 +25,7 @@ func TestImport(t *testing.T) {
 	expect := func(succeeds bool, args string, wants ...string) {
 		t.Helper()
 		cmd := exec.Command("mdcp", strings.Fields(args)...)
-		cmd.Dir, cmd.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home}
+		cmd.Dir, cmd.Env = home, []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "XDG_CONFIG_HOME=" + home, promptExit}
 		out, err := cmd.CombinedOutput()
 		if (err == nil) != succeeds || strings.Contains(string(out), "hunter2") || strings.Contains(string(out), "project:") || strings.Contains(string(out), "folder's .cursor") {
 			t.Fatalf("%s: %v\n%s", args, err, out)

@@ -67,6 +67,9 @@ func stdioMount(name string) object {
 	return object{"command": command, "args": args}
 }
 
+// promptExit spares a process built with -race its one-second sleep at exit.
+const promptExit = "GORACE=atexit_sleep_ms=0"
+
 // mdcp returns the command with a config file and a home of its own.
 func mdcp(t *testing.T, config object, args ...string) *exec.Cmd {
 	t.Helper()
@@ -76,7 +79,7 @@ func mdcp(t *testing.T, config object, args ...string) *exec.Cmd {
 		t.Fatal(err)
 	}
 	cmd := exec.Command("mdcp", append(args, "--config", file)...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "MDCP_STATE_DIR=" + filepath.Join(home, "state")}
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + home, "MDCP_STATE_DIR=" + filepath.Join(home, "state"), promptExit}
 	return cmd
 }
 
@@ -89,6 +92,7 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "testdata/script",
 		Setup: func(env *testscript.Env) error {
+			env.Vars = append(env.Vars, promptExit)
 			env.Setenv("HOME", env.WorkDir)
 			env.Setenv("MDCP_STATE_DIR", filepath.Join(env.WorkDir, "state"))
 			for name := range upstreams {
