@@ -6,7 +6,6 @@ package fastsort
 
 import (
 	"cmp"
-	"math"
 	"reflect"
 	"slices"
 	"strings"
@@ -116,7 +115,7 @@ func (s *sorter) rank(this, compare goja.Value) ([]goja.Value, []ranked) {
 	}
 	text := s.toString(goja.FunctionCall{This: compare}).String()
 	comparator, ok := source.ParseComparator(text)
-	if !ok || slices.ContainsFunc(comparator.Key, func(step source.Step) bool { return step.Kind == source.Call && !s.isBuiltIn(text, step.Name) }) {
+	if !ok || slices.ContainsFunc(source.Calls(comparator.Key), func(name string) bool { return !s.isBuiltIn(text, name) }) {
 		return nil, nil
 	}
 	ranks := make([]ranked, len(elements))
@@ -162,93 +161,4 @@ func (s *sorter) isBuiltIn(function, path string) bool {
 		}
 	}
 	return object == s.pure[path]
-}
-
-// key refuses what does not subtract into a consistent order: NaN, an infinity,
-// and -0, since goja takes a difference of -0 for "less".
-func (s *sorter) key(value goja.Value, steps []source.Step) (float64, bool) {
-	if value == nil || goja.IsUndefined(value) { // A comparator is never shown these.
-		return 0, false
-	}
-	skipping := false
-	for _, step := range steps {
-		nullish := goja.IsUndefined(value) || goja.IsNull(value)
-		switch {
-		case step.Kind == source.ChainEnd:
-			skipping = false
-		case skipping:
-		case step.Kind == source.Optional && nullish:
-			value, skipping = goja.Undefined(), true
-		case step.Kind == source.IfNullish && nullish, step.Kind == source.IfFalsy && !value.ToBoolean():
-			value = s.rt.ToValue(step.Number)
-		case step.Kind == source.Property:
-			value = s.property(value, step.Name)
-		case step.Kind == source.Call:
-			value = s.call(step.Name, value)
-		}
-		if value == nil {
-			return 0, false
-		}
-	}
-	if !isInert(value) || goja.IsBigInt(value) {
-		return 0, false
-	}
-	key := value.ToNumber().ToFloat()
-	return key, !math.IsNaN(key) && !math.IsInf(key, 0) && (key != 0 || !math.Signbit(key))
-}
-
-// isInert reports whether value converts without running the program's code.
-func isInert(value goja.Value) bool {
-	switch value.(type) {
-	case *goja.Object, *goja.Symbol:
-		return false
-	}
-	return true
-}
-
-// call returns nil where a call could throw or be noticed.
-func (s *sorter) call(name string, argument goja.Value) goja.Value {
-	if !isInert(argument) || goja.IsBigInt(argument) && name == "Math.abs" {
-		return nil
-	}
-	function, _ := goja.AssertFunction(s.pure[name])
-	result, err := function(goja.Undefined(), argument)
-	if err != nil {
-		panic(err) // An interrupt or a stack overflow.
-	}
-	return result
-}
-
-// property returns nil where a read could throw or be noticed.
-func (s *sorter) property(of goja.Value, name string) goja.Value {
-	object, ok := of.(*goja.Object)
-	if !ok {
-		return nil
-	}
-	value, lazy := jsonin.Own(object, name)
-	if !lazy {
-		var prototype *goja.Object
-		if value, prototype, ok = gojapeek.Own(object, name); !ok {
-			return s.element(object, name)
-		}
-		if value == nil && !s.reader.IsObjectPrototype(prototype) {
-			return nil
-		}
-	}
-	if value == nil && !s.reader.Inherits(name) {
-		return goja.Undefined()
-	}
-	return value
-}
-
-// element reads the length, or an element such as the [1] of an entry, of a plain array.
-func (s *sorter) element(array *goja.Object, name string) goja.Value {
-	elements := gojapeek.Elements(array)
-	if elements != nil && name == "length" {
-		return s.rt.ToValue(len(elements))
-	}
-	if i := int(name[0] - '0'); i <= 9 && i < len(elements) {
-		return elements[i]
-	}
-	return nil
 }

@@ -87,6 +87,9 @@ func TestUsualComparatorsAreFast(t *testing.T) {
 		{"delete rows[3].x", "(a, b) => (b.x || 0) - (a.x || 0)"},
 		{"", "(a: any, b: any) => Math.abs(b.x) - Math.abs(a.x)"},
 		{"rows = rows.map(r => ({ x: String(r.x) }))", "(a, b) => Number(a.x) - Number(b.x)"},
+		{"", "(a, b) => b.x / (b.n.x || 1) - a.x / (a.n.x || 1)"},
+		{"", "(a, b) => (b.x * 0.5 + Math.abs(b.n.x - b.id)) - (a.x * 0.5 + Math.abs(a.n.x - a.id))"},
+		{"", "(a, b) => (a.x / a.x || 0) - (b.x / b.x || 0)"},
 		{"rows = rows.map(r => [r.id, r.x])", "(a, b) => b[1] - a[1]"},
 		{"rows = rows.map(r => r.x)", "(a, b) => a - b"},
 	} {
@@ -100,7 +103,7 @@ func TestNoProgramCanTell(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
 	fast := 0
-	for range 1500 {
+	for range 2000 {
 		odd := pick("null", "undefined", "NaN", "-0", "Infinity", "2n", `"3"`, `"1px"`, `""`, "true", "-2.5", "[]", "Symbol()", "{ valueOf() { return effects++ } }")
 		setup := pick("", "rows = rows.map(r => ({ ...r }))") + ";" + pick("",
 			"rows[5].x = rows[9].x = "+odd, "rows[5].n = "+odd, "rows[5].n.x = "+odd, "rows[5] = "+odd, "rows = rows.map(r => r.x); rows[5] = "+odd,
@@ -113,6 +116,10 @@ func TestNoProgramCanTell(t *testing.T) {
 		)
 		key := strings.ReplaceAll(pick("@", "@", "(@ ?? 0)", "(@ || -1)", "Math.abs(@)", "Number(@ ?? 2)", "parseFloat(@)", "Math.sign(@)"), "@",
 			pick("$.x", "$.x", "$.n.x", "$?.x", "$.n?.x", "$?.n.x", "($?.n).x", "$.y", "$", "$.n.length", "$[0]"))
+		if random.IntN(3) == 0 {
+			operand := pick("$.id", "$.x", "$.n.x", "2", "-3", "0", "0.1", "Math.abs($.x)", "Number($.x)", "a.id", "effects++")
+			key = strings.ReplaceAll(pick("(@)", "(@ || 0)", "($.id / (@))"), "@", key+pick(" + ", " - ", " * ", " / ", " % ")+operand)
+		}
 		x, y := strings.ReplaceAll(key, "$", "a"), strings.ReplaceAll(key, "$", "b")
 		comparator := pick("(a, b) =>", "(a, b) =>", "(b, a) =>", "(b, a) =>", "async (a, b) =>", "(a, b, c = effects++) =>") + pick(x+" - "+y, x+" - "+y, x+" - "+y, x+" - "+x, x+" - b.id", x+" + "+y)
 		if compare(t, setup, comparator, pick("sort", "toSorted")) {

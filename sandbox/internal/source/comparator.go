@@ -1,7 +1,7 @@
 package source
 
 import (
-	"slices"
+	"reflect"
 
 	"github.com/dop251/goja/ast"
 	"github.com/dop251/goja/token"
@@ -12,12 +12,14 @@ type StepKind int
 
 // The kinds of step.
 const (
-	Property  StepKind = iota // value.Name
-	Optional                  // value?. which skips to the next ChainEnd if value is nullish
-	ChainEnd                  // the end of an optional chain
-	IfNullish                 // value ?? Number
-	IfFalsy                   // value || Number
-	Call                      // Name(value), where Name may have one dot
+	Property   StepKind = iota // value.Name
+	Optional                   // value?. which skips to the next ChainEnd if value is nullish
+	ChainEnd                   // the end of an optional chain
+	IfNullish                  // value ?? Number
+	IfFalsy                    // value || Number
+	Call                       // Name(value), where Name may have one dot
+	Arithmetic                 // value Name Operand, where Name is one of + - * /
+	Constant                   // Number, whatever the value
 )
 
 // A Step is one operation on the way from an element to its sort key.
@@ -25,6 +27,20 @@ type Step struct {
 	Kind   StepKind
 	Name   string
 	Number float64
+	// Operand leads from the element to the right side of an Arithmetic step.
+	Operand []Step
+}
+
+// Calls returns the names that steps call.
+func Calls(steps []Step) []string {
+	var names []string
+	for _, step := range steps {
+		if step.Kind == Call {
+			names = append(names, step.Name)
+		}
+		names = append(names, Calls(step.Operand)...)
+	}
+	return names
 }
 
 // A Comparator is a function that subtracts the same key of its two parameters.
@@ -50,7 +66,7 @@ func ParseComparator(function string) (Comparator, bool) {
 	}
 	x, left := keyOf(difference.Left)
 	y, right := keyOf(difference.Right)
-	if x == nil || y == nil || x.Name == y.Name || !slices.Equal(left, right) {
+	if x == nil || y == nil || x.Name == y.Name || !reflect.DeepEqual(left, right) {
 		return Comparator{}, false
 	}
 	a, b := parameters[0].Target, parameters[1].Target
@@ -107,12 +123,28 @@ func keyOf(expression ast.Expression) (*ast.Identifier, []Step) {
 		} else if ok && e.Operator == token.LOGICAL_OR {
 			return after(e.Left, Step{Kind: IfFalsy, Number: number})
 		}
+		return arithmeticOf(e)
 	case *ast.CallExpression:
 		if name := calleeName(e.Callee); name != "" && len(e.ArgumentList) == 1 {
 			return after(e.ArgumentList[0], Step{Kind: Call, Name: name})
 		}
 	}
 	return nil, nil
+}
+
+// arithmeticOf is [keyOf] for a key combined with a number, or with another key of the same variable.
+func arithmeticOf(e *ast.BinaryExpression) (*ast.Identifier, []Step) {
+	root, steps := keyOf(e.Left)
+	if root == nil || e.Operator != token.PLUS && e.Operator != token.MINUS && e.Operator != token.MULTIPLY && e.Operator != token.SLASH {
+		return nil, nil
+	}
+	other, operand := keyOf(e.Right)
+	if number, ok := numberOf(e.Right); ok {
+		operand = []Step{{Kind: Constant, Number: number}}
+	} else if other == nil || other.Name != root.Name {
+		return nil, nil
+	}
+	return root, append(steps, Step{Kind: Arithmetic, Name: e.Operator.String(), Operand: operand})
 }
 
 func numberOf(expression ast.Expression) (float64, bool) {
