@@ -19,8 +19,8 @@ import (
 const (
 	// maxRunning bounds the workers that run at once. Further runs queue.
 	maxRunning = 64
-	// maxIdle workers are kept after a burst, and all but one only for spareLife.
-	maxIdle   = 8
+	// spareLife is how long spare workers are kept for the next burst, since
+	// starting one costs as much as many small runs. One is always kept.
 	spareLife = 10 * time.Second
 )
 
@@ -235,7 +235,7 @@ func (p *Pool) spawn() (*process, error) {
 func (p *Pool) keep(worker *process) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || len(p.idle) == maxIdle {
+	if p.closed || len(p.idle) == maxRunning {
 		worker.discard()
 		return
 	}
