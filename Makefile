@@ -1,4 +1,4 @@
-.PHONY: build dist test lint tools test-integration bench bench-docs
+.PHONY: build cross dist test lint tools test-integration bench bench-docs
 
 # The corpus tests run when MDCP_CORPUS names the corpus folder.
 comma := ,
@@ -6,6 +6,11 @@ TAGS := integration$(if $(MDCP_CORPUS),$(comma)corpus)
 
 build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/mdcp
+
+cross:
+	CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -o /dev/null ./cmd/mdcp
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/mdcp
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/mdcp
 
 # A snapshot archive in dist/ for this machine, or for TARGET=all or TARGET=darwin_arm64.
 dist:

@@ -30,6 +30,9 @@ func TestRunawaysMeetALimit(t *testing.T) {
 		{`jq(0, "def f: 1 + f; f")`, "limits.memory"},
 	} {
 		t.Run(c[0], func(t *testing.T) {
+			if testing.Short() && c[1] == "limit" {
+				t.Skip("these fill Go's stack, which is slow under the race detector")
+			}
 			got := pool.Run(t.Context(), program(`console.log("before");`+c[0]), &testHost{})
 			wantError(t, got, c[1])
 			if len(got.Logs) == 0 || got.Logs[0] != "before" {

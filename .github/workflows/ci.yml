@@ -32,3 +32,15 @@ jobs:
           version: v2.11.2
           install-only: true
       - run: .ci/run
+
+  cross:
+    runs-on: ubuntu-latest
+    timeout-minutes: 15
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+      - uses: actions/setup-go@v6
+        with:
+          go-version: "1.26"
+      - run: make cross

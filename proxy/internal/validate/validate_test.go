@@ -10,6 +10,7 @@ import (
 
 	"github.com/mdcp/mdcp/internal/schema"
 	"github.com/mdcp/mdcp/internal/schema/schematest"
+	"github.com/mdcp/mdcp/internal/testenv"
 )
 
 // outcome puts all that Check returns in one string.
@@ -157,7 +158,7 @@ func checkSound(t *testing.T, text, args string) {
 func TestGeneratedSchemas(t *testing.T) {
 	g := schematest.New(2)
 	g.Wild = true
-	for range 5000 {
+	for range testenv.Rounds(5000) {
 		checkSound(t, g.Schema(), g.Value(3))
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/mdcp/mdcp/internal/testenv"
 	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
 	"github.com/mdcp/mdcp/sandbox/internal/source"
 )
@@ -103,7 +104,7 @@ func TestNoProgramCanTell(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(options ...string) string { return options[random.IntN(len(options))] }
 	fast := 0
-	for range 2000 {
+	for range testenv.Rounds(2000) {
 		odd := pick("null", "undefined", "NaN", "-0", "Infinity", "2n", `"3"`, `"1px"`, `""`, "true", "-2.5", "[]", "Symbol()", "{ valueOf() { return effects++ } }")
 		setup := pick("", "rows = rows.map(r => ({ ...r }))") + ";" + pick("",
 			"rows[5].x = rows[9].x = "+odd, "rows[5].n = "+odd, "rows[5].n.x = "+odd, "rows[5] = "+odd, "rows = rows.map(r => r.x); rows[5] = "+odd,
@@ -126,7 +127,7 @@ func TestNoProgramCanTell(t *testing.T) {
 			fast++
 		}
 	}
-	if fast < 100 {
+	if fast < testenv.Rounds(100) {
 		t.Errorf("only %d cases took the fast path", fast)
 	}
 }

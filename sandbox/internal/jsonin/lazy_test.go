@@ -11,6 +11,7 @@ import (
 
 	"github.com/dop251/goja"
 
+	"github.com/mdcp/mdcp/internal/testenv"
 	"github.com/mdcp/mdcp/sandbox/internal/globals"
 	"github.com/mdcp/mdcp/sandbox/internal/jsonin"
 	"github.com/mdcp/mdcp/sandbox/internal/jsonout"
@@ -104,7 +105,7 @@ func parse(rt *goja.Runtime, data []byte) (goja.Value, error) {
 func TestAProgramCannotTellALazyValue(t *testing.T) {
 	program := goja.MustCompile("", exercise, true)
 	addresses := regexp.MustCompile(`&\{.*`) // Some of goja's messages dump its structs.
-	for seed := range uint64(1500) {
+	for seed := range uint64(testenv.Rounds(1500)) {
 		d := documents{rand.New(rand.NewPCG(seed, 1)), seed%2 == 0}
 		text := d.value(3)
 		run := func(read func(*goja.Runtime, []byte) (goja.Value, error)) string {
@@ -156,7 +157,7 @@ func checkAgainstEager(t *testing.T, rt *goja.Runtime, data []byte, maxBytes int
 
 func TestUntouchedValuesAreWrittenAsEagerOnes(t *testing.T) {
 	rt, d := goja.New(), documents{rand.New(rand.NewPCG(1, 2)), true}
-	for i := range 5000 {
+	for i := range testenv.Rounds(5000) {
 		checkAgainstEager(t, rt, []byte(d.value(3)), []int{1 << 20, d.IntN(100)}[i%2])
 	}
 	for _, depth := range []int{wire.MaxDepth - 2, wire.MaxDepth - 1, wire.MaxDepth} {
