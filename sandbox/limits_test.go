@@ -127,6 +127,36 @@ func TestWorkersAreReusedAndReplaced(t *testing.T) {
 	wantResult(t, pool.Run(t.Context(), program("3"), &testHost{}), "3")
 }
 
+func TestWarmingAddsNoSecondWorker(t *testing.T) {
+	wantOne := func(pool *Pool) {
+		t.Helper()
+		pool.mu.Lock()
+		defer pool.mu.Unlock()
+		if len(pool.live) != 1 || pool.warming != nil {
+			t.Errorf("%d workers, and one starting: %t", len(pool.live), pool.warming != nil)
+		}
+	}
+	before := newPool(t, Limits{})
+	before.Warm()
+	wantResult(t, before.Run(t.Context(), program("1"), &testHost{}), "1")
+	wantOne(before)
+
+	during := newPool(t, Limits{})
+	wantResult(t, during.Run(t.Context(), program("Object.keys(s), 1"), warmingHost{&testHost{}, during}), "1")
+	wantOne(during)
+}
+
+// A warmingHost warms a pool in the middle of a run.
+type warmingHost struct {
+	Host
+	pool *Pool
+}
+
+func (h warmingHost) Names(ctx context.Context, mount string) []string {
+	h.pool.Warm()
+	return h.Host.Names(ctx, mount)
+}
+
 func TestConcurrentRuns(t *testing.T) {
 	pool := newPool(t, Limits{})
 	pool.Warm()

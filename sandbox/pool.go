@@ -37,7 +37,7 @@ type Pool struct {
 
 	mu      sync.Mutex
 	closed  bool
-	warming bool
+	warming chan struct{} // while a worker is started in the background; closed after
 	live    map[*process]struct{}
 	idle    []*process // the most recently used last
 	trim    *time.Timer
@@ -58,15 +58,21 @@ func NewPool(limits Limits) *Pool {
 	}
 }
 
-// Warm starts a worker in the background, unless one is idle, so that the next
-// run need not wait for it.
+// Warm starts a worker in the background, so that the next run need not wait for
+// it. It starts none if one is idle, or if a run in progress will leave one.
 func (p *Pool) Warm() {
+	if len(p.slots) == 0 {
+		p.warm()
+	}
+}
+
+func (p *Pool) warm() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.closed || p.warming || len(p.idle) > 0 {
+	if p.closed || p.warming != nil || len(p.idle) > 0 {
 		return
 	}
-	p.warming = true
+	p.warming = make(chan struct{})
 	p.tasks.Go(func() {
 		worker, err := p.spawn()
 		if err == nil { // Otherwise the next run meets the error and reports it.
@@ -74,7 +80,8 @@ func (p *Pool) Warm() {
 		}
 		p.mu.Lock()
 		defer p.mu.Unlock()
-		p.warming = false
+		close(p.warming)
+		p.warming = nil
 	})
 }
 
@@ -173,7 +180,7 @@ func (p *Pool) attempt(ctx context.Context, r *run, req request) Outcome {
 		}
 		r.worker.discard()
 		if r.started {
-			p.Warm()
+			p.warm()
 		}
 	}()
 	outcome := r.do(ctx, req)
@@ -189,6 +196,11 @@ func (p *Pool) attempt(ctx context.Context, r *run, req request) Outcome {
 
 func (p *Pool) acquire() (worker *process, reused bool, err error) {
 	p.mu.Lock()
+	if warming := p.warming; warming != nil && len(p.idle) == 0 {
+		p.mu.Unlock()
+		<-warming // no longer than starting another would take
+		p.mu.Lock()
+	}
 	if last := len(p.idle) - 1; last >= 0 {
 		worker = p.idle[last]
 		p.idle = slices.Delete(p.idle, last, last+1)
