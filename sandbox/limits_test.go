@@ -157,6 +157,27 @@ func (h warmingHost) Names(ctx context.Context, mount string) []string {
 	return h.Host.Names(ctx, mount)
 }
 
+func TestASpareWorkerExpiresByItsOwnAge(t *testing.T) {
+	pool := newPool(t, Limits{})
+	for range 3 {
+		worker, err := pool.spawn()
+		if err != nil {
+			t.Fatal(err)
+		}
+		pool.keep(worker)
+	}
+	pool.mu.Lock()
+	now := pool.idle[1].idleSince
+	pool.idle[0].idleSince = now.Add(-spareLife)
+	pool.mu.Unlock()
+	pool.dropSpares(now)
+	pool.mu.Lock()
+	defer pool.mu.Unlock()
+	if len(pool.idle) != 2 || pool.trim == nil {
+		t.Errorf("%d idle workers, want 2 and a timer; timer set: %t", len(pool.idle), pool.trim != nil)
+	}
+}
+
 func TestConcurrentRuns(t *testing.T) {
 	pool := newPool(t, Limits{})
 	pool.Warm()
@@ -169,7 +190,7 @@ func TestConcurrentRuns(t *testing.T) {
 		})
 	}
 	group.Wait()
-	pool.dropSpares()
+	pool.dropSpares(time.Now().Add(spareLife))
 	pool.mu.Lock()
 	defer pool.mu.Unlock()
 	if len(pool.idle) != 1 {

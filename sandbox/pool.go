@@ -251,17 +251,25 @@ func (p *Pool) keep(worker *process) {
 		worker.discard()
 		return
 	}
-	if p.idle = append(p.idle, worker); len(p.idle) > 1 && p.trim == nil {
-		p.trim = time.AfterFunc(spareLife, p.dropSpares)
+	worker.idleSince = time.Now()
+	p.idle = append(p.idle, worker)
+	p.scheduleTrim()
+}
+
+// scheduleTrim sets a timer for the oldest spare worker. The caller holds the lock.
+func (p *Pool) scheduleTrim() {
+	if len(p.idle) > 1 && p.trim == nil {
+		p.trim = time.AfterFunc(spareLife-time.Since(p.idle[0].idleSince), func() { p.dropSpares(time.Now()) })
 	}
 }
 
-func (p *Pool) dropSpares() {
+func (p *Pool) dropSpares(now time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.trim = nil
-	for len(p.idle) > 1 {
+	for len(p.idle) > 1 && now.Sub(p.idle[0].idleSince) >= spareLife {
 		p.idle[0].discard()
 		p.idle = slices.Delete(p.idle, 0, 1)
 	}
+	p.scheduleTrim()
 }

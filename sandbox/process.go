@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/mdcp/mdcp/sandbox/internal/wire"
 	"github.com/mdcp/mdcp/sandbox/internal/worker"
@@ -44,6 +45,7 @@ type process struct {
 	in            *bufio.Writer
 	out           *bufio.Reader
 	greeted       bool
+	idleSince     time.Time
 	stderr        headBuffer // complete once exited is closed
 	exited        chan struct{}
 }
