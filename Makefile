@@ -8,9 +8,9 @@ build:
 	CGO_ENABLED=0 go build -o bin/ ./cmd/mdcp
 
 cross:
-	CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build -o /dev/null ./cmd/mdcp
-	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build -o /dev/null ./cmd/mdcp
-	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build -o /dev/null ./cmd/mdcp
+	CGO_ENABLED=0 GOOS=linux GOARCH=amd64 go build ./...
+	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
+	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
 
 # A snapshot archive in dist/ for this machine, or for TARGET=all or TARGET=darwin_arm64.
 dist:
@@ -28,7 +28,7 @@ tools:
 
 test-integration:
 	@.ci/tools npm postgres
-	go test -tags $(TAGS) ./...
+	go test -count=1 -tags $(TAGS) ./...
 
 bench:
 	go test -p 1 -run '^$$' -bench . -benchmem ./...
