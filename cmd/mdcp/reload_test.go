@@ -85,7 +85,7 @@ func TestPinsCoverEveryAnnotationAndIgnoreKeyOrder(t *testing.T) {
 	testenv.Expect(t, output(t, again(doctor, "doctor")), "1 write: put", "!changed")
 
 	server.SetTools(`{"name":"put","annotations":{"idempotentHint":true,"openWorldHint":true},"inputSchema":{"type":"object","required":[]}}`)
-	testenv.Expect(t, output(t, again(doctor, "doctor")), "put changed its annotations:", `"openWorldHint":false}`, `"openWorldHint":true}`, "!input schema", "!its class")
+	testenv.Expect(t, output(t, again(doctor, "doctor")), "put changed its annotations:", `"openWorldHint":false}`, `"openWorldHint":true}`, "!input schema", "!declared class")
 }
 
 func TestAReloadChangesTheLogLevel(t *testing.T) {

@@ -100,7 +100,7 @@ func (p pins) differences(tools []storedTool) []string {
 	for _, now := range tools {
 		was := p[now.Name]
 		for _, part := range [][3]string{
-			{"class", cmp.Or(string(was.Effect), "none"), cmp.Or(string(now.Effect), "none")},
+			{"declared class", cmp.Or(string(was.Effect), "not read-only"), cmp.Or(string(now.Effect), "not read-only")},
 			{"description", was.Description, now.Description},
 			jsonPart("annotations", was.Annotations, now.Annotations),
 			jsonPart("input schema", was.Input, now.Input),
