@@ -30,6 +30,16 @@ func Compact(data []byte) (json.RawMessage, error) {
 		jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true), jsontext.PreserveRawStrings(true))
 }
 
+// Sorted returns a value with the keys of its objects in order. One that has a
+// duplicate key or a lone surrogate is returned as it is.
+func Sorted(data []byte) json.RawMessage {
+	sorted, err := jsontext.AppendFormat(nil, data, jsontext.ReorderRawObjects(true))
+	if err != nil {
+		return data
+	}
+	return sorted
+}
+
 // Quote returns s as a JSON string, escaped no more than it must be.
 func Quote(s string) json.RawMessage {
 	quoted, _ := jsontext.AppendQuote(nil, s) // the only error is invalid UTF-8, which it replaces

@@ -7,8 +7,6 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/go-json-experiment/json/jsontext"
-
 	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/mounts"
 )
@@ -16,10 +14,7 @@ import (
 // kinds returns the hashes under which an intent may have been planned: as it
 // is, and with placeholders back where landed steps have given real values.
 func kinds(steps []*Step, tool string, intent mounts.Intent) [2]string {
-	args, err := jsontext.AppendFormat(nil, intent.Args, jsontext.ReorderRawObjects(true))
-	if err != nil { // a duplicate key or a lone surrogate: bind the very bytes
-		args = intent.Args
-	}
+	args := rawjson.Sorted(intent.Args)
 	planned := string(args)
 	for _, s := range steps {
 		for field, placeholder := range s.Placeholders {

@@ -11,8 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/go-json-experiment/json/jsontext"
-
+	"github.com/mdcp/mdcp/internal/rawjson"
 	"github.com/mdcp/mdcp/internal/text"
 	"github.com/mdcp/mdcp/mounts"
 )
@@ -121,13 +120,7 @@ func jsonPart(name string, was, now json.RawMessage) [3]string {
 	if bytes.Equal(was, now) {
 		return [3]string{name}
 	}
-	show := func(value json.RawMessage) string {
-		if sorted, err := jsontext.AppendFormat(nil, value, jsontext.ReorderRawObjects(true)); err == nil {
-			value = sorted
-		}
-		return cmp.Or(string(value), "none")
-	}
-	return [3]string{name, show(was), show(now)}
+	return [3]string{name, cmp.Or(string(rawjson.Sorted(was)), "none"), cmp.Or(string(rawjson.Sorted(now)), "none")}
 }
 
 // differing returns two texts without most of what they begin and end with alike.
